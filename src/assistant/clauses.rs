@@ -1,0 +1,53 @@
+//! Splits an utterance where it may hold more than one question.
+
+use crate::tools::words::{normalize, pattern};
+use regex::Regex;
+use std::sync::LazyLock;
+
+static STOPS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[,;?!&]|\.\s").expect("a valid pattern"));
+static JOINTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern("and also|and then|and|plus|as well as|along with|also|versus|vs"));
+/// An "and" that joins no two questions.
+static IDIOMS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"and a half|between .+ and|hours? and \d+|high(est|s)? and low(est|s)?|low(est|s)? and high(est|s)?|m(ax|in)(imum)? and m(ax|in)(imum)?|set and drift|lat\w* and long?\w*|in and out|up and|nice and|go ahead and|safe and|search and",
+    )
+});
+static SECOND_START: LazyLock<Regex> =
+    LazyLock::new(|| pattern("what's|how's|how much|how far|how deep|how fast|where's"));
+static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(what\w*|how\w*|where\w*|when\w*|which|who\w*|is|are|am|was|were|do|does|did|has|have|can|could|will|any\w*|give|tell|read|show|check|get|i need|i want|i'd like|the|our|whether|if)",
+    )
+});
+
+/// Each is normalized.
+pub fn split(utterance: &str) -> Vec<String> {
+    let mut clauses = Vec::new();
+    for sentence in STOPS.split(utterance).map(normalize) {
+        let idioms: Vec<_> = IDIOMS.find_iter(&sentence).map(|idiom| idiom.range()).collect();
+        let joints =
+            JOINTS.find_iter(&sentence).filter(|joint| !idioms.iter().any(|idiom| idiom.contains(&joint.start())));
+        // A recogniser gives no question marks.
+        let starts = SECOND_START.find_iter(&sentence).skip(1).map(|start| start.start()..start.start());
+        let mut cuts: Vec<_> = joints.map(|joint| joint.range()).chain(starts).collect();
+        cuts.sort_by_key(|cut| cut.start);
+        let mut from = 0;
+        for cut in cuts.into_iter().chain(std::iter::once(sentence.len()..sentence.len())) {
+            clauses.push(sentence.get(from..cut.start).unwrap_or_default().trim().to_owned());
+            from = cut.end;
+        }
+    }
+    clauses.retain(|clause| !clause.is_empty());
+    clauses
+}
+
+/// As against a remark such as "the wind's getting up".
+pub fn is_question(clause: &str) -> bool {
+    let is_remark = ["the ", "our "].iter().any(|start| clause.starts_with(start))
+        && clause.split(' ').any(|word| word == "is" || word.ends_with("'s"));
+    !is_remark
+        && (QUESTION.is_match(clause)
+            || clause.split(' ').count() <= 4
+                && !["we", "i", "it's", "we're", "i'm"].contains(&clause.split(' ').next().unwrap_or_default()))
+}

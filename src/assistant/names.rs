@@ -1,0 +1,154 @@
+//! Proper names in a question: ships that AIS knows, ships that it doesn't, and other places.
+
+use super::Router;
+use crate::boat::View;
+use crate::measure::NAUTICAL_MILE;
+use crate::tools::words::{Subject, is_filler, normalize, pattern};
+use crate::vessel::Quantity;
+use regex::Regex;
+use std::sync::LazyLock;
+
+static SHIP_AFTER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:called|named|where(?:'s| is)|how (?:far(?: away| off)?|fast|close|big) (?:is|will)|find|see|(?:cpa|range|bearing|distance) (?:of|to|with|on|for)) (?:the )?(?<name>.+)",
+    )
+});
+static PLACE_AFTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:in|at|off|near|around) (?:the )?(?<name>[a-z]+)"));
+static GOAL_AFTER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:to|reach|at|in|for|until|till|far is) (?:the )?(?<name>[a-z]+)"));
+static SHIP_KINDS: LazyLock<Regex> =
+    LazyLock::new(|| pattern("ferry|tanker|cargo|freighter|container|trawler|fishing|tug|sailboat|yacht|pilot"));
+static DETAILS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"mmsi|m m s i|call ?sign|(kind|type|sort) of|how (big|large)|how long is|length|destination|bound|details|where.* (going|headed|heading)",
+    )
+});
+static PRONOUN: LazyLock<Regex> =
+    LazyLock::new(|| pattern("she|her|he|him|his|she's|he's|they|their|it|its|that (ship|boat|vessel|1)"));
+static WITHIN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:within|inside|closer than|less than|nearer than) (?<count>[\d.]+|half an?|an?) ?(?<unit>\w+)")
+});
+
+/// Words of questions about traffic and routes, which are never a name.
+const NAMELESS: &str = "nearest closest next ship ships boat boats vessel vessels target targets contact contacts traffic ais anyone \
+    anybody anything everyone everybody nearby waypoint waypoints mark destination route end finish go run arrive arrival steer sail \
+    track line rhumb final last way point port harbour harbor marina anchorage turn get reach dark leg buoy 1 guy pass passing \
+    cross crossing approach away off going doing heading headed eta travel cover make land landfall shore home there";
+
+fn is_name(router: &Router, word: &str) -> bool {
+    word.len() > 2
+        && word.chars().all(char::is_alphabetic)
+        && !router.is_everyday(word)
+        && !is_filler(word)
+        && !NAMELESS.split_whitespace().any(|plain| plain == word)
+}
+
+fn has_words(text: &str, words: &str) -> bool {
+    format!(" {text} ").contains(&format!(" {words} "))
+}
+
+/// The MMSI of a ship that `text` names. A ship may be called anything, so a name made of everyday words counts only
+/// where it doesn't take a question away from the `likely` subject.
+pub fn ship(view: View, router: &Router, text: &str, likely: &Subject) -> Option<String> {
+    let text = text.replace("'s", "");
+    let is_traffic = likely.name == "traffic";
+    let rare: Vec<&str> = text
+        .split(' ')
+        .filter(|word| is_name(router, word) && (is_traffic || !router.has_heard(word, likely)))
+        .collect();
+    let squeezed = text.replace(' ', "");
+    let fit = |mmsi: &str, name: Option<&str>| {
+        if mmsi.len() == 9 && squeezed.contains(mmsi) {
+            return Some(100);
+        }
+        // Most names share no word with the question, and are not worth normalizing.
+        let name = name?.to_lowercase();
+        let mut words = name.split(|letter: char| !letter.is_alphanumeric());
+        if !words.any(|word| word.len() > 1 && text.contains(word)) {
+            return None;
+        }
+        let name = normalize(&name).replace("'s", "");
+        let words = name.split(' ').count();
+        let shared = name.split(' ').filter(|word| rare.contains(word)).count();
+        let is_whole = has_words(&text, &name) && !name.split(' ').all(is_filler);
+        let is_plain =
+            !likely.words().is_match(&name) && words > 1 && name.split(' ').any(|word| !router.has_heard(word, likely));
+        (is_whole && (is_traffic || is_plain) || shared > 0).then_some(10 * usize::from(is_whole) + shared + words)
+    };
+    let fits =
+        view.now.contacts().filter_map(|contact| Some((fit(&contact.mmsi, contact.name.as_deref())?, &contact.mmsi)));
+    fits.max().map(|fit| fit.1.clone())
+}
+
+/// What a question about traffic calls a ship that AIS doesn't know by that name: a name, or a kind.
+pub fn stranger(router: &Router, text: &str) -> Option<String> {
+    let after = SHIP_AFTER.captures(text)?;
+    let name: Vec<&str> =
+        after["name"].split(' ').skip_while(|word| ["ship", "vessel", "boat", "that"].contains(word)).collect();
+    let is_named = name.iter().take(2).any(|word| is_name(router, word)) && !SHIP_KINDS.is_match(&after["name"]);
+    let is_part = |word: &&&str| !is_filler(word) && !NAMELESS.split_whitespace().any(|plain| plain == **word);
+    is_named
+        .then(|| name.iter().take_while(is_part).copied().collect::<Vec<_>>().join(" "))
+        .filter(|name| !name.is_empty())
+}
+
+/// The MMSI of the nearest ship of a kind that is named, as in "the tanker".
+pub fn ship_of_kind(view: View, text: &str) -> Option<String> {
+    let kind = match SHIP_KINDS.find(text)?.as_str() {
+        "ferry" => "passenger",
+        "freighter" | "container" => "cargo",
+        "trawler" => "fishing",
+        "sailboat" | "yacht" => "sailing",
+        kind => kind,
+    };
+    let is_of_kind = |ship_type: &String| ship_type.to_lowercase().contains(kind);
+    let traffic = view.now.traffic();
+    traffic
+        .iter()
+        .find(|seen| !seen.is_lost && seen.contact.ship_type.as_ref().is_some_and(is_of_kind))
+        .map(|seen| seen.contact.mmsi.clone())
+}
+
+pub fn asks_details(text: &str) -> bool {
+    DETAILS.is_match(text)
+}
+
+/// Whether it speaks of a ship already mentioned, and not of us.
+pub fn has_pronoun(text: &str) -> bool {
+    PRONOUN.is_match(text)
+}
+
+/// In metres.
+pub fn within(text: &str) -> Option<f64> {
+    let found = WITHIN.captures(text)?;
+    let count = found["count"].parse().unwrap_or(if found["count"].starts_with("half") { 0.5 } else { 1.0 });
+    let sizes = [
+        ("met", 1.0),
+        ("k", 1000.0),
+        ("yard", 0.9144),
+        ("cable", NAUTICAL_MILE / 10.0),
+        ("mile", NAUTICAL_MILE),
+        ("n", NAUTICAL_MILE),
+    ];
+    sizes.iter().find(|size| found["unit"].starts_with(size.0)).map(|size| count * size.1)
+}
+
+/// Whether it asks about a place that is not here, or the way to one that is not on the route.
+pub fn is_elsewhere(view: View, router: &Router, text: &str, subject: &Subject) -> bool {
+    let is_route = subject.name == "route";
+    let texts = [Quantity::WaypointName, Quantity::RouteName]
+        .map(|name| view.now.get(name).and_then(|name| Some(normalize(name.known()?.text()?))));
+    let is_ours = |word: &str| is_route && texts.iter().flatten().any(|name| has_words(name, word));
+    let is_plain = |word: &str| router.has_heard(word, subject) && !is_route || is_ours(word);
+    let after = if is_route { &GOAL_AFTER } else { &PLACE_AFTER };
+    (subject.is_outside || is_route)
+        && !text.split(' ').any(|word| is_name(router, word) && is_ours(word))
+        && after.captures_iter(text).any(|found| is_name(router, &found["name"]) && !is_plain(&found["name"]))
+}
+
+/// Whether it names the waypoint or the route.
+pub fn names_the_goal(view: View, router: &Router, text: &str) -> bool {
+    let names = [Quantity::WaypointName, Quantity::RouteName].into_iter();
+    let mut names = names.filter_map(|name| Some(normalize(view.now.get(name)?.known()?.text()?)));
+    names.any(|name| name.split(' ').any(|word| is_name(router, word) && has_words(text, word)))
+}

@@ -1,0 +1,149 @@
+//! Brings readings in from the boat's origin.
+
+use super::origin::Script;
+use super::state::uptime;
+use super::{Boat, Origin, Route};
+use crate::measure::{DAY, HOUR, MINUTE, Millis, Position, SECOND};
+use crate::signalk::stream::{self, Event};
+use crate::signalk::{Server, recording};
+use crate::vessel::{Link, Quantity};
+use anyhow::Result;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use tokio::sync::mpsc;
+use tokio::time::{MissedTickBehavior, interval};
+
+/// Minutes of a real boat's messages. A query of the database can hold the lock for some milliseconds, and the
+/// socket is read on meanwhile.
+const BACKLOG: usize = 16_384;
+/// How many messages are applied before questions get their turn.
+const AT_A_TIME: usize = 16;
+/// How much history memory holds where none is written.
+const HELD: Millis = 2 * DAY;
+
+impl Boat {
+    /// Loads a recording, or starts to follow a server or the demo.
+    pub fn start(self: &Arc<Self>) -> Result<()> {
+        match &self.origin {
+            Origin::Replay(file) => {
+                let mut state = self.state.write();
+                recording::read(file, |arrival, text| state.replay(arrival, text))?;
+                state.end_replay();
+            }
+            Origin::Demo(script) => self.play(*script),
+            Origin::Server(server) => self.follow(server.clone())?,
+        }
+        Ok(())
+    }
+
+    fn play(self: &Arc<Self>, script: Script) {
+        let start = self.now();
+        let act = move |boat: &Self, time: Millis| {
+            let mut state = boat.state.write();
+            script(start, time).iter().for_each(|message| state.receive(message, time));
+        };
+        self.state.write().vessel.set_link(Link::Up);
+        let past = (MINUTE..=DAY + HOUR).rev().step_by(MINUTE as usize).chain([2 * SECOND, SECOND, 0]);
+        past.for_each(|ago| act(self, start - ago));
+        let boat = self.clone();
+        tokio::spawn(every_second(move || {
+            act(&boat, boat.now());
+            boat.tidy();
+        }));
+    }
+
+    fn follow(self: &Arc<Self>, server: Server) -> Result<()> {
+        // None is a tick.
+        let (events, mut backlog) = mpsc::channel::<Option<(Millis, Event)>>(BACKLOG);
+        let boat = self.clone();
+        std::thread::Builder::new().name("ingest".into()).spawn(move || {
+            let mut some = Vec::new();
+            while backlog.blocking_recv_many(&mut some, AT_A_TIME) > 0 {
+                boat.apply(some.drain(..));
+            }
+        })?;
+
+        let ticks = events.clone();
+        tokio::spawn(every_second(move || _ = ticks.try_send(None)));
+        let boat = self.clone();
+        tokio::spawn(async move {
+            let sink = |event| {
+                let sent = events.send(Some((uptime(), event)));
+                async move { _ = sent.await }
+            };
+            tokio::join!(stream::follow(&server, sink), boat.fetch_routes(&server));
+        });
+        Ok(())
+    }
+
+    fn apply(&self, events: impl Iterator<Item = Option<(Millis, Event)>>) {
+        let mut state = self.state.write();
+        let mut is_tick = false;
+        for event in events {
+            let Some((uptime, event)) = event else {
+                is_tick = true;
+                continue;
+            };
+            let link = match event {
+                Event::Frame(text) => {
+                    let now = state.time_at(uptime);
+                    state.receive(&text, now);
+                    continue;
+                }
+                Event::Synced => Link::Up,
+                Event::Unreachable => Link::Down,
+                Event::NeedsAccess => Link::NeedsAccess,
+            };
+            state.vessel.set_link(link);
+            self.first_contact.send_if_modified(|first| first.is_none() && first.replace(Instant::now()).is_none());
+        }
+        drop(state);
+        if is_tick {
+            self.tidy();
+        }
+    }
+
+    fn tidy(&self) {
+        let mut state = self.state.write();
+        state.check_clock();
+        let now = state.now();
+        state.advance(now);
+        if now / SECOND % 600 == 0 {
+            state.recent.forget_before(now - HELD);
+        }
+    }
+
+    /// Keeps the active route's waypoints, which are not on the stream.
+    async fn fetch_routes(&self, server: &Server) {
+        self.synced().await;
+        loop {
+            let wanted = self.look(|view| {
+                let link = view.now.get(Quantity::RouteLink)?;
+                let href = link
+                    .known()?
+                    .text()
+                    .filter(|href| href.starts_with("/resources/routes/") && !href.contains(".."))?;
+                view.route.is_none_or(|route| route.href != href).then(|| href.to_owned())
+            });
+            if let Some(href) = wanted
+                && let Ok(route) = server.resource(&href).await
+            {
+                let points = route["feature"]["geometry"]["coordinates"].as_array().into_iter().flatten();
+                let waypoints =
+                    points.filter_map(|point| Position::new(point[1].as_f64()?, point[0].as_f64()?)).collect();
+                self.state.write().route =
+                    Some(Route { href, name: route["name"].as_str().map(str::to_owned), waypoints });
+            }
+            tokio::time::sleep(Duration::from_secs(5)).await;
+        }
+    }
+}
+
+async fn every_second(mut act: impl FnMut()) {
+    let mut ticks = interval(Duration::from_secs(1));
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    loop {
+        ticks.tick().await;
+        act();
+    }
+}

@@ -1,0 +1,131 @@
+//! One boat, kept up to date: the vessel, its history and its clock, behind one lock.
+
+mod feed;
+mod keeper;
+mod logbook;
+mod origin;
+mod sky;
+mod state;
+
+pub use keeper::Keeper;
+pub use logbook::{DISTANCE_RUN, LATITUDE, LONGITUDE, rollup};
+pub use origin::{Joined, Origin};
+pub use sky::{Sun, zone_at};
+pub use state::{Route, State};
+
+use crate::config::{Config, DataDir};
+use crate::measure::Millis;
+use crate::store::{Archive, History};
+use crate::vessel::{Link, Now, Watch};
+use anyhow::Result;
+use parking_lot::{Mutex, RwLock};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use tokio::sync::watch;
+use tracing::warn;
+
+/// The longest that a command waits for the server's cache.
+const SYNC_PATIENCE: Duration = Duration::from_secs(8);
+/// Live values follow the cache within this long, and may overturn what it made look old or absent.
+const SETTLING: Duration = Duration::from_millis(2500);
+
+pub struct Boat {
+    pub config: Config,
+    pub origin: Origin,
+    data: DataDir,
+    state: RwLock<State>,
+    archive: RwLock<Option<Mutex<Archive>>>,
+    /// When the first attempt to connect ended, either way.
+    first_contact: watch::Sender<Option<Instant>>,
+    /// What is wrong with leadsman's own storage.
+    trouble: Mutex<Option<String>>,
+}
+
+/// All that a tool may look at.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub now: Now<'a>,
+    pub history: History<'a>,
+    pub config: &'a Config,
+    pub route: Option<&'a Route>,
+    pub trouble: Option<&'a str>,
+}
+
+impl Boat {
+    /// A boat that knows nothing yet.
+    pub fn new(origin: Origin, config: Config, data: DataDir) -> Result<Arc<Self>> {
+        let mut state = State::new(config.traffic);
+        state.vessel.watch = data.read(origin.watch_file())?;
+        let (state, first_contact) = (RwLock::new(state), watch::Sender::new(None));
+        Ok(Arc::new(Self {
+            config,
+            origin,
+            data,
+            state,
+            archive: RwLock::default(),
+            first_contact,
+            trouble: Mutex::default(),
+        }))
+    }
+
+    /// Opens the boat for a command that is not the daemon: it reads the database, and keeps the rest in memory.
+    pub fn open(origin: Origin, config: Config, data: DataDir) -> Result<Arc<Self>> {
+        let boat = Self::new(origin, config, data)?;
+        if let Err(error) = boat.recall() {
+            warn!("going on without {}: {error:#}", boat.data.database().display());
+        }
+        boat.start()?;
+        Ok(boat)
+    }
+
+    /// Takes up the last state and the history, where they are this server's.
+    fn recall(&self) -> Result<()> {
+        let Origin::Server(server) = &self.origin else { return Ok(()) };
+        let Some(archive) = Archive::open(&self.data.database())? else { return Ok(()) };
+        if archive.server()?.and_then(|address| address.parse().ok()).as_ref() == Some(&server.address) {
+            self.state.write().restore(archive.snapshot()?, archive.recent()?);
+            *self.archive.write() = Some(Mutex::new(archive));
+        }
+        Ok(())
+    }
+
+    pub fn look<T>(&self, at: impl FnOnce(View) -> T) -> T {
+        let trouble = self.trouble.lock().clone();
+        let (state, archive) = (self.state.read(), self.archive.read());
+        at(View {
+            now: state.vessel.at(state.now()),
+            history: History { recent: &state.recent, archive: archive.as_ref() },
+            config: &self.config,
+            route: state.route.as_ref(),
+            trouble: trouble.as_deref(),
+        })
+    }
+
+    pub fn now(&self) -> Millis {
+        self.state.read().now()
+    }
+
+    pub fn link(&self) -> Link {
+        self.state.read().vessel.link()
+    }
+
+    /// Waits, briefly, until the boat's whole state is in or the server has proved out of reach.
+    pub async fn synced(&self) {
+        if self.first_contact.borrow().is_none() && matches!(self.origin, Origin::Server(_)) {
+            let mut contact = self.first_contact.subscribe();
+            let _ = tokio::time::timeout(SYNC_PATIENCE, contact.wait_for(Option::is_some)).await;
+        }
+    }
+
+    /// Whether the connection is so new that a reading which looks old or absent may yet arrive.
+    pub fn is_settling(&self) -> bool {
+        self.first_contact.borrow().is_some_and(|contact| contact.elapsed() < SETTLING) && self.link() == Link::Up
+    }
+
+    /// Sets or clears leadsman's own anchor watch. It is on disk before it counts as set.
+    pub fn keep_watch(&self, watch: Option<Watch>) -> Result<()> {
+        self.data.write(self.origin.watch_file(), &watch)?;
+        self.state.write().vessel.watch = watch;
+        Ok(())
+    }
+}

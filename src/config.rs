@@ -1,0 +1,156 @@
+//! The owner's settings, and where things are kept.
+
+use crate::measure::Units;
+use crate::signalk::Address;
+use crate::vessel::Limits;
+use anyhow::{Context, Result, bail, ensure};
+use ipnet::IpNet;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use std::collections::BTreeMap;
+use std::fs::{self, DirBuilder};
+use std::io::{ErrorKind, Write};
+use std::net::{IpAddr, SocketAddr};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub signalk: SignalK,
+    pub units: Units,
+    /// The owner's names for instances, by the start of their paths.
+    pub names: BTreeMap<String, String>,
+    pub history: History,
+    pub traffic: Limits,
+    pub router: Router,
+    pub serve: Serve,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SignalK {
+    pub url: Option<Address>,
+    pub token: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct History {
+    pub max_megabytes: u32,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self { max_megabytes: 1500 }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Router {
+    /// A folder of further phrasings, named as those in `models/phrasings`.
+    pub phrasings: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Serve {
+    pub listen: Option<SocketAddr>,
+    pub wyoming: Option<SocketAddr>,
+    pub bridge: Option<PathBuf>,
+    /// Clients that need no token.
+    #[serde(deserialize_with = "networks")]
+    pub allow: Vec<IpNet>,
+    /// Further names by which browsers reach this machine.
+    pub hosts: Vec<String>,
+    /// The only tools that may be called; all of them where it is absent.
+    pub tools: Option<Vec<String>>,
+}
+
+fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> {
+    let parse = |text: String| {
+        let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+        network.map_err(|_| serde::de::Error::custom(format!("{text:?} is neither an address nor a network")))
+    };
+    Vec::<String>::deserialize(from)?.into_iter().map(parse).collect()
+}
+
+impl Config {
+    /// Reads the named file, else the user's, else the machine's, else gives the defaults.
+    pub fn load(named: Option<&Path>) -> Result<Self> {
+        let usual =
+            [dirs::config_dir().map(|dir| dir.join("leadsman/config.toml")), Some("/etc/leadsman/config.toml".into())];
+        let Some(file) = named.map(Path::to_owned).or_else(|| usual.into_iter().flatten().find(|file| file.exists()))
+        else {
+            return Ok(Self::default());
+        };
+        let read = || Self::parse(&fs::read_to_string(&file)?);
+        let mut config = read().with_context(|| format!("can't use the settings in {}", file.display()))?;
+        for path in [&mut config.router.phrasings, &mut config.serve.bridge].into_iter().flatten() {
+            *path = file.parent().unwrap_or(Path::new("")).join(&path);
+        }
+        Ok(config)
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let config: Self = toml::from_str(text)?;
+        if let Some(key) = config.units.misfit() {
+            bail!("units.{key} is set to a unit of something else");
+        }
+        ensure!(config.history.max_megabytes > 0, "history.max_megabytes must be above 0");
+        ensure!(config.traffic.closest_miles > 0.0, "traffic.closest_miles must be above 0");
+        ensure!(config.traffic.within_minutes > 0.0, "traffic.within_minutes must be above 0");
+        if let Some(key) = config.names.keys().find(|key| !key.contains('.')) {
+            bail!("names.{key} must be the start of a path, in quotes, such as \"electrical.batteries.0\"");
+        }
+        Ok(config)
+    }
+}
+
+/// The folder of one boat's data.
+#[derive(Clone, Debug)]
+pub struct DataDir(pub PathBuf);
+
+impl DataDir {
+    pub fn new(named: Option<PathBuf>) -> Result<Self> {
+        let usual = || Some(dirs::data_dir()?.join("leadsman"));
+        Ok(Self(named.or_else(usual).context("there is no home folder: give one for the data with --data")?))
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.0.join("leadsman.db")
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.0.join("leadsman.sock")
+    }
+
+    /// For its owner alone: it holds tokens and the boat's track.
+    pub fn create(&self) -> Result<()> {
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.0);
+        created.with_context(|| format!("can't create {}", self.0.display()))
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let file = self.0.join(name);
+        let read = || match fs::read(&file) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            bytes => anyhow::Ok(serde_json::from_slice(&bytes?)?),
+        };
+        read().with_context(|| format!("can't read {}", file.display()))
+    }
+
+    /// Replaces a small private file, whole or not at all, even through a power cut.
+    pub fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.create()?;
+        let write = || {
+            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+            file.write_all(&serde_json::to_vec_pretty(value)?)?;
+            file.as_file().sync_all()?;
+            file.persist(self.0.join(name))?;
+            anyhow::Ok(fs::File::open(&self.0)?.sync_all()?)
+        };
+        write().with_context(|| format!("can't write {}", self.0.join(name).display()))
+    }
+}

@@ -1,0 +1,125 @@
+//! The one way to call a tool: the caller's rights, and the audit trail.
+
+use crate::boat::Boat;
+use crate::store::Call;
+use crate::tools::{self, Arguments, Query, Report, Tool};
+use anyhow::{Result, bail};
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// The tool that stands above the registry.
+pub const ASK: &str = "ask";
+/// Not a tool for models: the right to set and clear the anchor watch.
+pub const KEEP_WATCH: &str = "anchor_watch";
+
+#[derive(Debug)]
+pub enum Refusal {
+    NotAllowed(&'static str),
+    BadArguments(anyhow::Error),
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::NotAllowed(tool) => write!(f, "the owner has not allowed {tool}"),
+            Self::BadArguments(error) => write!(f, "{error:#}"),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+pub struct Gate {
+    pub boat: Arc<Boat>,
+    /// Calls that are not yet on disk.
+    trail: Mutex<VecDeque<Call>>,
+}
+
+impl Gate {
+    pub fn new(boat: Arc<Boat>) -> Result<Self> {
+        let is_known = |name: &&String| Tool::named(name).is_some() || [ASK, KEEP_WATCH].contains(&name.as_str());
+        if let Some(stray) = boat.config.serve.tools.iter().flatten().find(|name| !is_known(name)) {
+            bail!("serve.tools names {stray:?}, which is no tool");
+        }
+        Ok(Self { boat, trail: Mutex::default() })
+    }
+
+    pub fn allows(&self, tool: &str) -> bool {
+        self.boat.config.serve.tools.as_ref().is_none_or(|allowed| allowed.iter().any(|name| name == tool))
+    }
+
+    /// Does `work` where the tool is allowed, and notes the call either way.
+    pub fn admit<T>(
+        &self,
+        caller: &str,
+        tool: &'static str,
+        work: impl FnOnce() -> Result<(T, bool)>,
+    ) -> Result<T, Refusal> {
+        let started = Instant::now();
+        let done =
+            if self.allows(tool) { work().map_err(Refusal::BadArguments) } else { Err(Refusal::NotAllowed(tool)) };
+        let outcome = match done {
+            Ok((_, true)) => "ok",
+            Err(Refusal::NotAllowed(_)) => "refused",
+            _ => "failed",
+        };
+        let micros = started.elapsed().as_micros().try_into().unwrap_or(u32::MAX);
+        let call = Call {
+            at: self.boat.now(),
+            caller: caller.to_owned(),
+            tool: tool.to_owned(),
+            micros,
+            outcome: outcome.to_owned(),
+        };
+        let mut trail = self.trail.lock();
+        if trail.len() == Call::MOST_KEPT {
+            trail.pop_front();
+        }
+        trail.push_back(call);
+        done.map(|done| done.0)
+    }
+
+    pub fn call(
+        &self,
+        caller: &str,
+        tool: &'static Tool,
+        arguments: &Arguments,
+        fields: bool,
+    ) -> Result<Report, Refusal> {
+        self.admit(caller, tool.name, || {
+            self.boat.look(|view| Ok(worked(tools::answer(view, &tool.query(view, arguments)?, fields))))
+        })
+    }
+
+    pub fn run(&self, caller: &str, query: &Query) -> Result<Report, Refusal> {
+        self.admit(caller, query.tool.name, || Ok(worked(self.boat.look(|view| tools::answer(view, query, false)))))
+    }
+
+    /// The oldest first.
+    pub fn trail(&self) -> Result<Vec<Call>> {
+        let mut calls = self.boat.look(|view| view.history.calls())?;
+        let unsaved = self.unsaved_calls();
+        // A write may have ended between the two reads.
+        let overlap = unsaved.iter().rposition(|call| Some(call) == calls.last());
+        calls.extend_from_slice(&unsaved[overlap.map_or(0, |last| last + 1)..]);
+        Ok(calls.split_off(calls.len().saturating_sub(Call::MOST_KEPT)))
+    }
+
+    pub fn unsaved_calls(&self) -> Vec<Call> {
+        self.trail.lock().iter().cloned().collect()
+    }
+
+    /// Lets go of the calls that are now on disk.
+    pub fn forget(&self, saved: &[Call]) {
+        let mut trail = self.trail.lock();
+        let done = saved.last().and_then(|last| trail.iter().take(saved.len()).rposition(|call| call == last));
+        trail.drain(..done.map_or(0, |last| last + 1));
+    }
+}
+
+fn worked(report: Report) -> (Report, bool) {
+    let has_worked = !report.has_failed;
+    (report, has_worked)
+}

@@ -1,0 +1,18 @@
+//! Answers a skipper's questions from the boat's Signal K server. `docs/architecture.md` has the map.
+
+#![forbid(unsafe_code)]
+
+pub mod assistant;
+pub mod boat;
+pub mod cli;
+pub mod config;
+pub mod gate;
+pub mod inference;
+pub mod measure;
+pub mod serve;
+pub mod signalk;
+pub mod sim;
+pub mod speech;
+pub mod store;
+pub mod tools;
+pub mod vessel;

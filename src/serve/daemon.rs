@@ -1,0 +1,104 @@
+//! `leadsman serve`: the one connection, the database, the models and every surface.
+
+use super::guard::{Doorkeeper, Guard};
+use super::mcp::Catalogue;
+use super::{Desk, bridge, http, socket, wyoming};
+use crate::boat::{Boat, Keeper, Origin};
+use crate::config::{Config, DataDir};
+use crate::inference::{Cache, Encoder, MANIFEST};
+use crate::vessel::Link;
+use anyhow::{Context, Result};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::spawn_blocking;
+use tokio::time::sleep;
+use tracing::{info, warn};
+
+const USUAL_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 3737);
+
+/// Ends at Ctrl-C or SIGTERM.
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+async fn bind(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("can't listen on {address}"))
+}
+
+pub async fn run(origin: Origin, config: Config, data: DataDir, catalogue: Catalogue) -> Result<()> {
+    let mut stop = Box::pin(stop_signal()?);
+    let boat = Boat::new(origin, config, data.clone())?;
+    let desk = Desk::new(boat.clone())?;
+    let mut keeper = Keeper::open(boat.clone())?;
+    boat.start()?;
+    open_surfaces(&desk, &data, catalogue).await?;
+    info!("serving {}", boat.origin);
+
+    let first_save = async {
+        // A daemon that is killed soon after its start should have something to remember.
+        boat.synced().await;
+        sleep(Duration::from_secs(if boat.link() == Link::Up { 2 } else { 10 })).await;
+    };
+    let mut is_stopping = tokio::select! { () = first_save => false, () = &mut stop => true };
+    loop {
+        let gate = desk.gate.clone();
+        let due = sleep(Keeper::EVERY);
+        keeper = spawn_blocking(move || {
+            let calls = gate.unsaved_calls();
+            if keeper.save(&calls) {
+                gate.forget(&calls);
+            }
+            keeper
+        })
+        .await?;
+        if is_stopping {
+            _ = std::fs::remove_file(data.socket());
+            return Ok(());
+        }
+        is_stopping = tokio::select! { () = due => false, () = &mut stop => true };
+    }
+}
+
+async fn open_surfaces(desk: &Arc<Desk>, data: &DataDir, catalogue: Catalogue) -> Result<()> {
+    let settings = &desk.boat.config.serve;
+    match bind(settings.listen.unwrap_or(USUAL_ADDRESS)).await {
+        Ok(listener) => {
+            let address = listener.local_addr()?;
+            desk.listen.get_or_init(|| address);
+            info!("the page is at http://{address}");
+            tokio::spawn(http::serve(listener, Guard::new(address, settings, data)?, desk.clone(), catalogue));
+        }
+        // Nobody asked for HTTP, so the boat is followed without it.
+        Err(error) if settings.listen.is_none() => warn!("{error:#}; choose another address with --listen"),
+        Err(error) => return Err(error),
+    }
+    if let Some(address) = settings.wyoming {
+        let listener = bind(address).await?;
+        info!("Wyoming is at {}", listener.local_addr()?);
+        tokio::spawn(wyoming::serve(listener, Doorkeeper::new(address, settings), desk.clone()));
+    }
+    if let Some(folder) = &settings.bridge {
+        tokio::spawn(bridge::open(folder, desk.clone())?);
+    }
+    match socket::bind(&data.socket()) {
+        Ok(listener) => _ = tokio::spawn(socket::serve(listener, desk.clone())),
+        Err(error) => warn!("{error:#}; commands will follow the server themselves"),
+    }
+    // The first question at three in the morning should find the router warm. Nothing is fetched unasked.
+    let is_here =
+        |cache: Cache| cache.has_runtime() && MANIFEST.model(Encoder::MODEL).is_some_and(|model| cache.has(model));
+    if desk.gate.allows(crate::gate::ASK) && Cache::open().is_ok_and(is_here) {
+        let desk = desk.clone();
+        std::thread::spawn(move || desk.assistant.router().map(drop).unwrap_or_else(|error| warn!("{error:#}")));
+    }
+    Ok(())
+}

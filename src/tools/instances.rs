@@ -1,0 +1,224 @@
+//! Banks, tanks, engines and the like: what each is called, and which of them some words mean.
+
+use crate::boat::View;
+use crate::phrase;
+use crate::speech::{Term, words_of_path};
+use crate::vessel::Group;
+
+pub struct Instance<'a> {
+    /// The start of its paths.
+    pub path: &'a str,
+    /// Such as "house bank" or "fuel tank 1".
+    pub name: Term,
+    /// Every word that can pick it.
+    pub words: Vec<String>,
+    pub is_numbered: bool,
+}
+
+impl Instance<'_> {
+    pub fn id(&self) -> &str {
+        self.path.rsplit('.').next().unwrap_or_default()
+    }
+
+    pub fn with_article(&self) -> Term {
+        if self.is_numbered { self.name.clone() } else { phrase!("the {}", &self.name) }
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        self.words.iter().any(|own| own == word)
+    }
+}
+
+/// The first word of each is the one that the others stand for.
+const SIDES: &[&str] = &[
+    "port left",
+    "starboard stbd stb right starbord",
+    "forward fwd fore front bow",
+    "aft rear stern back after",
+    "centre center middle mid midships",
+];
+
+fn synonyms(group: Group) -> &'static [&'static str] {
+    match group {
+        Group::Battery => &[
+            "house service services domestic domestics leisure hotel household",
+            "start starter starting engine cranking crank",
+            "thruster thrusters bowthruster",
+            "drive propulsion traction motor",
+            "generator genset gen",
+            "windlass winch",
+            "lithium lifepo lithiums",
+            "auxiliary aux",
+        ],
+        Group::Tank => &[
+            "fuel diesel petrol gasoline",
+            "fresh freshwater drinking potable sweet",
+            "black blackwater holding sewage toilet head heads poo septic loo",
+            "grey gray greywater graywater shower sump wastewater",
+            "gas lpg propane butane cooking",
+            "lubrication lube oil",
+            "live livewell",
+            "bait baitwell",
+        ],
+        Group::Engine => &["generator generators genset gen genny gennie", "wing auxiliary", "main mains"],
+        Group::Space => &[
+            "fridge refrigerator icebox coolbox cooler beer",
+            "freezer freeze",
+            "cabin saloon salon inside interior indoors below downstairs",
+            "engine engineroom",
+            "heating boiler calorifier heater",
+        ],
+        _ => &[],
+    }
+}
+
+/// Words in a name that say what kind of thing it is, not which.
+const GENERIC: &str = "battery batteries bank banks batt tank tanks level voltage temperature temp the room well \
+    rpm soc revolutions solar panel panels array charger inverter alternator default";
+
+fn canonical(group: Group, word: &str) -> Option<String> {
+    let is_generic = GENERIC.split(' ').any(|generic| generic == word)
+        || group == Group::Engine && ["engine", "engines", "motor"].contains(&word);
+    let known = synonyms(group).iter().chain(SIDES).find(|set| set.split(' ').any(|synonym| synonym == word));
+    (!is_generic).then(|| known.and_then(|set| set.split(' ').next()).unwrap_or(word).to_owned())
+}
+
+/// Whether a word is one by which boats commonly tell instances apart.
+pub fn is_usual_name(group: Group, word: &str) -> bool {
+    synonyms(group).iter().chain(SIDES).any(|set| set.split(' ').any(|synonym| synonym == word))
+}
+
+pub fn canonical_words(group: Group, text: &str) -> Vec<String> {
+    words_of_path(text).split(' ').filter(|word| !word.is_empty()).filter_map(|word| canonical(group, word)).collect()
+}
+
+/// What one of these is called, and the words that pick its kind.
+fn noun(group: Group, path: &str) -> (&'static str, &'static str) {
+    match group {
+        Group::Battery => ("battery", ""),
+        Group::Solar => ("solar array", ""),
+        Group::Alternator => ("alternator", ""),
+        Group::Charger => ("charger", ""),
+        Group::Inverter => ("inverter", ""),
+        Group::Engine if path.starts_with("electrical.") => ("generator", "generator"),
+        Group::Engine => ("engine", ""),
+        Group::Space => ("sensor", ""),
+        Group::Tank => match path.split('.').nth(1).unwrap_or_default() {
+            "fuel" => ("fuel tank", "fuel"),
+            "freshWater" => ("water tank", "fresh water"),
+            "blackWater" => ("holding tank", "black waste water"),
+            "wasteWater" => ("grey water tank", "grey waste water"),
+            "lubrication" => ("oil tank", "lubrication"),
+            "liveWell" => ("live well", "live"),
+            "baitWell" => ("bait well", "bait"),
+            "gas" => ("gas tank", "gas"),
+            "ballast" => ("ballast tank", "ballast"),
+            _ => ("tank", ""),
+        },
+    }
+}
+
+pub fn all<'a>(view: View<'a>, group: Group) -> Vec<Instance<'a>> {
+    let paths = view.now.instances(group);
+    let describe = |&path: &&'a str| {
+        let (noun, kind) = noun(group, path);
+        let id = path.rsplit('.').next().unwrap_or_default();
+        let given = [view.config.names.get(path).map(String::as_str), view.now.name_of(path), Some(id)];
+        let texts = given.iter().flatten().chain([&kind]);
+        let mut words: Vec<String> = texts.flat_map(|text| canonical_words(group, text)).collect();
+
+        let label = words_of_path(given.into_iter().flatten().next().unwrap_or(id));
+        let is_alone = paths.iter().filter(|other| self::noun(group, other).0 == noun).count() == 1;
+        let is_number = label.starts_with(|first: char| first.is_ascii_digit()) && label.len() <= 4;
+        let has = |word: &str| label.split(' ').any(|own| own == word);
+        let name = match group {
+            Group::Space if ["inside", "default"].contains(&&*label) => "inside".into(),
+            Group::Space if label == "refrigerator" => "fridge".into(),
+            // NMEA 2000 calls a single engine `port`.
+            Group::Engine if is_alone && ["port", "main", "engine 1"].contains(&&*label) => {
+                words.push("main".into());
+                noun.into()
+            }
+            _ if is_number && is_alone && group != Group::Space => noun.into(),
+            _ if is_number => phrase!("{} {}", noun, Term::Outside(label.clone())),
+            Group::Space => Term::Outside(label.clone()),
+            _ if [
+                "bank",
+                "battery",
+                "batteries",
+                "tank",
+                "engine",
+                "motor",
+                "generator",
+                "genset",
+                "array",
+                "panels",
+            ]
+            .iter()
+            .any(|word| {
+                has(word)
+                    && (group != Group::Battery || word.starts_with('b'))
+                    && (group != Group::Tank || *word == "tank")
+            }) || has(noun) =>
+            {
+                Term::Outside(label.clone())
+            }
+            Group::Battery if words.iter().any(|word| word == "house") => {
+                phrase!("{} bank", Term::Outside(label.clone()))
+            }
+            Group::Tank if canonical_words(group, &label).iter().any(|word| kind.contains(word.as_str())) => {
+                phrase!("{} tank", Term::Outside(label.clone()))
+            }
+            _ => phrase!("{} {}", Term::Outside(label.clone()), noun),
+        };
+        let is_numbered = is_number && !is_alone || !is_number && label.ends_with(|last: char| last.is_ascii_digit());
+        Instance { path, name, words, is_numbered }
+    };
+    paths.iter().map(describe).collect()
+}
+
+/// The instances that have all of these words, and the others of their kind.
+pub fn pick<'a>(view: View<'a>, group: Group, which: &[String]) -> (Vec<Instance<'a>>, Vec<Instance<'a>>) {
+    let mut instances = all(view, group);
+    let text = which.join(" ");
+    if let Some(index) = instances.iter().position(|instance| [instance.id(), instance.path].contains(&&*text))
+        && group != Group::Tank
+    {
+        return (vec![instances.remove(index)], instances);
+    }
+    let wanted = canonical_words(group, text.trim_start_matches("tanks."));
+    let fits = |instance: &Instance| wanted.iter().all(|word| instance.has(word));
+    let (mut picked, mut others): (Vec<_>, Vec<_>) = instances.into_iter().partition(fits);
+    // "The engines" are not the generator, and "the water" is not the holding tank.
+    let unasked = match group {
+        Group::Engine => "generator",
+        Group::Tank if wanted.iter().any(|word| word == "water") => "waste",
+        _ => "",
+    };
+    if !wanted.iter().any(|word| [unasked, "black", "grey"].contains(&word.as_str()))
+        && picked.iter().any(|one| !one.has(unasked))
+    {
+        picked.retain(|one| !one.has(unasked));
+    }
+    if group == Group::Tank {
+        let kinds = ["fuel", "fresh", "waste", "black", "grey", "gas", "lubrication", "live", "bait", "ballast"];
+        others.retain(|other| wanted.iter().all(|word| !kinds.contains(&word.as_str()) || other.has(word)));
+    }
+    (picked, others)
+}
+
+/// What was asked for, such as "thruster battery".
+pub fn described(group: Group, which: &[String]) -> Term {
+    let mut words = canonical_words(group, &which.join(" "));
+    words.dedup();
+    let has = |word: &str| words.iter().any(|own| own == word);
+    let noun = match group {
+        Group::Engine if has("generator") => "",
+        Group::Tank if !has("water") && ["fresh", "waste", "black", "grey"].into_iter().any(has) => "water tank",
+        Group::Space if words.is_empty() => "inside sensor",
+        _ => noun(group, "").0,
+    };
+    let (numbers, names): (Vec<_>, Vec<_>) =
+        words.iter().map(String::as_str).partition(|word| word.parse::<u32>().is_ok());
+    Term::Outside(format!("{} {noun} {}", names.join(" "), numbers.join(" ")))
+}

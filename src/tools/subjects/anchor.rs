@@ -1,0 +1,72 @@
+//! Holding or dragging.
+
+use crate::measure::Dimension;
+use crate::phrase;
+use crate::speech::{Term, compass_point};
+use crate::tools::brief::Brief;
+use crate::vessel::Hold;
+use crate::vessel::Quantity::*;
+use serde_json::json;
+
+pub fn dragging(distance: f64, radius: f64) -> Term {
+    let [distance, radius] = [distance, radius].map(|metres| Term::Amount(metres, Dimension::Length));
+    phrase!("we may be dragging: we are {} from the anchor, outside the limit of {}", distance, radius)
+}
+
+pub fn watch(brief: &mut Brief) {
+    brief.field("status", "unknown");
+    let Some(anchorage) = brief.now.anchorage() else {
+        brief.field("status", "no_watch");
+        brief.regret("no anchor watch is set, so I can't tell whether an anchor would hold");
+        if let Some(speed) = brief.live(SpeedOverGround) {
+            brief.say(phrase!("our speed over the ground is {}", speed));
+        }
+        return;
+    };
+    brief.field("anchor", json!(anchorage.anchor));
+    brief.field("radius_m", anchorage.radius);
+    let Some(swing) = anchorage.swing else {
+        let age = brief
+            .now
+            .get(Position)
+            .and_then(|fix| fix.age)
+            .map(|age| phrase!(": the last fix was {} ago", Term::Span(age)));
+        return brief.regret(phrase!(
+            "I can't tell whether we are dragging, because I have no current position{}. Check on deck",
+            age
+        ));
+    };
+    brief.live(Position);
+    brief.field("distance_m", swing.distance);
+    let distance = Term::Amount(swing.distance, Dimension::Length);
+    let lies = phrase!(
+        "it lies to the {}, bearing {}",
+        compass_point(swing.bearing),
+        Term::Amount(swing.bearing, Dimension::TrueBearing)
+    );
+    let Some(radius) = anchorage.radius else {
+        brief.regret(phrase!("we are {} from the anchor, but no radius is set, so I can't judge that", distance));
+        return brief.say(lies);
+    };
+    let limit = Term::Amount(radius, Dimension::Length);
+    let (status, verdict) = match swing.hold {
+        Hold::Holding => {
+            ("holding", phrase!("the anchor is holding: we are {} from it, within the limit of {}", distance, limit))
+        }
+        Hold::Crossing => ("crossing", dragging(swing.distance, radius)),
+        Hold::Dragging => ("dragging", dragging(swing.distance, radius)),
+    };
+    brief.field("status", status);
+    brief.say(verdict);
+    match swing.stray {
+        Some(stray) => brief.say(phrase!(
+            "one fix just now put us {} off, which looks like a GPS error: ask again",
+            Term::Amount(stray, Dimension::Length)
+        )),
+        None if swing.hold == Hold::Crossing => brief.say("that is by the latest fix alone"),
+        None => brief.say(lies),
+    }
+    if !anchorage.is_confirmed {
+        brief.say("the anchor's position is the last known");
+    }
+}

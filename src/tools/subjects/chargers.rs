@@ -1,0 +1,68 @@
+//! What charges the batteries, and the inverter.
+
+use crate::phrase;
+use crate::speech::Term;
+use crate::tools::brief::Brief;
+use crate::tools::instances;
+use crate::vessel::Group;
+use crate::vessel::Quantity::{self, *};
+
+fn readings(group: Group) -> &'static [Quantity] {
+    match group {
+        Group::Solar => &[SolarPower, SolarCurrent, SolarMode],
+        Group::Alternator => &[AlternatorCurrent, AlternatorPower, AlternatorVoltage],
+        Group::Charger => &[ChargerCurrent, ChargerPower, ChargerVoltage, ChargerMode],
+        _ => &[InverterPower, InverterCurrent, InverterVoltage, InverterMode],
+    }
+}
+
+pub fn devices(brief: &mut Brief, group: Group) {
+    let quantities = readings(group);
+    brief.each(group, quantities, |brief, device| {
+        let values: Vec<Term> =
+            quantities.iter().filter_map(|&quantity| brief.live_of(quantity, device.path)).collect();
+        if values.is_empty() {
+            brief.tell(quantities, Some(device));
+        } else {
+            brief.say(phrase!("{} shows {}", device.with_article(), Term::Series(values)));
+        }
+    });
+}
+
+pub fn solar(brief: &mut Brief) {
+    let arrays = instances::all(brief.view, Group::Solar);
+    let Some(total) = brief.query.which.is_empty().then(|| brief.live(SolarTotal)).flatten() else {
+        return match brief.now.get(SolarTotal) {
+            Some(_) if arrays.is_empty() => brief.tell(&[SolarTotal], None),
+            _ => devices(brief, Group::Solar),
+        };
+    };
+    let amps = arrays.first().filter(|_| arrays.len() == 1).and_then(|array| brief.live_of(SolarCurrent, array.path));
+    brief.say(phrase!("the solar panels are putting out {}{}", total, amps.map(|amps| phrase!(", {}", amps))));
+}
+
+/// Most boats know their alternator only by the voltage that the engine reports.
+pub fn alternators(brief: &mut Brief) {
+    let engines = brief.now.instances(Group::Engine);
+    let is_on_engine = engines.iter().any(|engine| brief.now.get_of(EngineVoltage, engine).is_some());
+    if brief.now.instances(Group::Alternator).is_empty() && is_on_engine {
+        super::readings::quantity(brief, EngineVoltage);
+    } else {
+        devices(brief, Group::Alternator);
+    }
+}
+
+pub fn all(brief: &mut Brief) {
+    let before = brief.report.facts.len();
+    if brief.now.get(SolarTotal).is_some() || !brief.now.instances(Group::Solar).is_empty() {
+        solar(brief);
+    }
+    for group in [Group::Charger, Group::Alternator] {
+        if !brief.now.instances(group).is_empty() {
+            devices(brief, group);
+        }
+    }
+    if brief.report.facts.len() == before {
+        brief.regret("I have no reading of any solar array, charger or alternator");
+    }
+}

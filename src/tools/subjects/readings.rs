@@ -1,0 +1,251 @@
+//! Any single reading, by quantity, by path or by the words of its name.
+
+use crate::boat::View;
+use crate::measure::Dimension;
+use crate::phrase;
+use crate::speech::{Style, Term, Voice, printable, words_of_path};
+use crate::tools::Topic;
+use crate::tools::brief::{Brief, MOST_SPOKEN, name, name_of_path, value_term};
+use crate::tools::instances;
+use crate::vessel::{Channel, Group, Quantity, Reading, Value};
+use serde_json::{Value as Json, json};
+
+/// What may be given, under its own name, where the quantity asked for is not live.
+fn relatives(quantity: Quantity) -> &'static [Quantity] {
+    use Quantity::*;
+    match quantity {
+        DepthBelowKeel | DepthBelowTransducer | DepthBelowSurface => Topic::Depth.quantities(),
+        TrueWindSpeed | GroundWindSpeed | ApparentWindSpeed => Topic::WindSpeed.quantities(),
+        TrueWindAngle | GroundWindAngle | ApparentWindAngle => Topic::WindAngle.quantities(),
+        WindDirection | WindDirectionMagnetic => &[WindDirection, WindDirectionMagnetic],
+        Heading | HeadingMagnetic => &[Heading, HeadingMagnetic],
+        Course | CourseMagnetic => &[Course, CourseMagnetic],
+        WaypointBearing | WaypointBearingMagnetic => &[WaypointBearing, WaypointBearingMagnetic],
+        _ => &[],
+    }
+}
+
+pub fn quantity(brief: &mut Brief, quantity: Quantity) {
+    match quantity.row().group {
+        Some(group) => brief.each(group, &[quantity], |brief, instance| brief.tell(&[quantity], Some(instance))),
+        None => best(brief, &[quantity]),
+    }
+}
+
+pub fn best(brief: &mut Brief, quantities: &[Quantity]) {
+    let is_sent = brief.best(quantities, "").is_some();
+    brief.tell(quantities, None);
+    if !brief.is_live(quantities) {
+        let relatives = relatives(quantities[0]);
+        if brief.best(relatives, "").is_some_and(|relative| relative.is_live() || !is_sent) {
+            brief.tell(relatives, None);
+        }
+    }
+}
+
+/// What a path is called, with its instance's name where it has one.
+pub fn path_name(brief: &Brief, path: &str) -> Term {
+    let named = Quantity::of_path(path).next().and_then(|(quantity, _, instance)| {
+        let instances = instances::all(brief.view, quantity.row().group?);
+        Some(name(quantity, Some(instances.iter().find(|one| one.path == instance)?)))
+    });
+    named.unwrap_or_else(|| name_of_path(brief.now, path))
+}
+
+/// The path as sent, else as derived.
+fn read(brief: &Brief, path: &str) -> Option<Reading> {
+    let sent = brief.now.path(path);
+    let derived =
+        || Quantity::of_path(path).next().and_then(|(quantity, _, instance)| brief.now.get_of(quantity, instance));
+    sent.or_else(|| derived().filter(|reading| &*reading.path == path))
+}
+
+fn below<'a>(brief: &Brief<'a>, path: &str) -> Vec<&'a Channel> {
+    let is_below = |channel: &&Channel| channel.path.strip_prefix(path).is_some_and(|rest| rest.starts_with('.'));
+    brief.now.channels().filter(is_below).collect()
+}
+
+pub fn path(brief: &mut Brief, path: &str) {
+    let reading = read(brief, path);
+    let is_whole = reading.as_ref().is_some_and(|reading| value_term(reading).is_some());
+    let parts = if is_whole { Vec::new() } else { below(brief, path) };
+    let parts: Vec<_> =
+        parts.iter().filter_map(|part| brief.now.read(part)).filter(|part| value_term(part).is_some()).collect();
+    match &reading {
+        _ if !parts.is_empty() => {
+            for part in parts.iter().take(2 * MOST_SPOKEN) {
+                brief.tell_reading(path_name(brief, &part.path), Some(part));
+            }
+            if parts.len() > 2 * MOST_SPOKEN {
+                brief.say(phrase!("there are {} more", parts.len() - 2 * MOST_SPOKEN));
+            }
+        }
+        Some(Reading { last: Some(Value::Other(json)), .. }) => {
+            let count = json.as_array().map_or(0, Vec::len);
+            brief.say(phrase!("the {} is a list of {}, with no value to read out", path_name(brief, path), count));
+        }
+        Some(reading) => {
+            brief.tell_reading(path_name(brief, path), Some(reading));
+            let declared = brief.now.channel(path).and_then(|channel| channel.meta.units.clone());
+            if let Some(units) =
+                declared.filter(|_| reading.dimension == Dimension::Number && reading.quantity.is_none())
+            {
+                brief.say(phrase!("its unit is {}", Term::Outside(units)));
+            }
+        }
+        None => {
+            brief.tell_reading(name_of_path(brief.now, path), None);
+            // A wrong guess at an instance must not pass for the boat's lacking the thing.
+            let group = Quantity::of_path(path).find_map(|(quantity, ..)| Some((quantity, quantity.row().group?)));
+            if let Some((quantity, group)) = group {
+                let others = brief.now.instances(group).into_iter().filter_map(|other| brief.now.sent(quantity, other));
+                let others: Vec<_> =
+                    others.take(MOST_SPOKEN).map(|other| Term::Outside(other.path.to_string())).collect();
+                if !others.is_empty() {
+                    brief.say(phrase!("the boat does report {}", Term::List(others)));
+                }
+            }
+        }
+    }
+}
+
+pub fn fields(brief: &mut Brief) {
+    let Some(Topic::Path(path)) = brief.query.topics.first() else { return };
+    let reading = read(brief, path);
+    let is_available = reading.is_some() || !brief.report.readings.is_empty();
+    let value = reading.as_ref().and_then(Reading::known).map(Value::to_json);
+    let voice = brief.report.voice.clone();
+    let shown =
+        reading.as_ref().filter(|reading| reading.is_live()).and_then(value_term).map(|term| voice.words(&term));
+    let unit = reading.as_ref().and_then(|reading| voice.unit(reading.dimension));
+    brief.field("path", path.as_str());
+    brief.field("available", is_available);
+    brief.field("value", value);
+    if shown.is_some() || !is_available {
+        brief.field("display", shown);
+    }
+    brief.field("unit", unit.map(|unit| unit.definition().many));
+    brief.age_fields(reading.as_ref());
+    brief.field("note", brief.report.has_gaps.then(|| voice.sentences(&brief.report.facts)));
+}
+
+pub fn paths(brief: &mut Brief, prefix: &str) {
+    let is_listed = |channel: &&Channel| !channel.is_member && channel.path.starts_with(prefix);
+    let mut channels: Vec<_> = brief.now.channels().filter(is_listed).collect();
+    channels.sort_unstable_by_key(|channel| &channel.path);
+    if channels.is_empty() {
+        brief.regret("the boat reports no such paths");
+    } else {
+        // For a model, which needs the paths as they are. Each stem stands once.
+        let stem = |channel: &Channel| channel.path.rfind('.').map_or(0, |dot| dot + 1);
+        let groups = channels.chunk_by(|a, b| a.path[..stem(a)] == b.path[..stem(b)]).map(|group| {
+            let leaves: Vec<_> = group.iter().map(|channel| &channel.path[stem(channel)..]).collect();
+            let head = &group[0].path[..stem(group[0])];
+            let text = if leaves.len() == 1 {
+                format!("{head}{}", leaves[0])
+            } else {
+                format!("{head}{{{}}}", leaves.join(","))
+            };
+            text.replace(|letter: char| !letter.is_alphanumeric() && !"._-{},".contains(letter), "")
+        });
+        brief.say(phrase!("{} paths: {}", channels.len(), Term::Words(groups.collect::<Vec<_>>().join(" ").into())));
+    }
+    if !brief.wants_fields {
+        return;
+    }
+    let voice = Voice { style: Style::Compact, ..brief.report.voice.clone() };
+    let mut listed = Vec::new();
+    for channel in channels {
+        let Some(reading) = brief.now.read(channel) else { continue };
+        let value = value_term(&reading).map_or("-".to_owned(), |term| voice.words(&term));
+        let status = json!(reading.status).as_str().unwrap_or_default().to_owned();
+        brief.report.rows.push(vec![printable(&channel.path), value, status]);
+        let description = channel.meta.description.as_deref().or(channel.quantity.map(|quantity| quantity.row().name));
+        let units = channel.meta.units.as_deref().or(channel.dimension().si());
+        listed.push(json!({ "path": &*channel.path, "units": units, "description": description }));
+    }
+    let count = listed.len();
+    brief.field("paths", Json::Array(listed));
+    brief.field("count", count);
+    brief.field("display", format!("{count} paths."));
+}
+
+pub fn unreported(brief: &mut Brief, words: &str) {
+    brief.regret(phrase!("I have no reading that matches {}", Term::Outside(words.to_owned())));
+}
+
+pub fn instruments(brief: &mut Brief) {
+    use Quantity::*;
+    let singles: [(&[Quantity], _); 9] = [
+        (Topic::Depth.quantities(), "depth"),
+        (Topic::Wind.quantities(), "wind"),
+        (&[Position], "position"),
+        (Topic::Speed.quantities(), "speed"),
+        (&[Heading, HeadingMagnetic], "heading"),
+        (&[Barometer], "barometer"),
+        (&[AirTemperature, SeaTemperature], "temperatures"),
+        (&[PilotState], "autopilot"),
+        (&[TideHeight], "tide"),
+    ];
+    let groups =
+        [(Group::Battery, "batteries"), (Group::Solar, "solar"), (Group::Tank, "tanks"), (Group::Engine, "engine")];
+    let singles = singles.into_iter().filter(|(quantities, _)| brief.best(quantities, "").is_some()).map(|pair| pair.1);
+    let groups = groups.into_iter().filter(|(group, _)| !brief.now.instances(*group).is_empty()).map(|pair| pair.1);
+    let names: Vec<Term> =
+        singles.chain(groups).chain(brief.now.hears_ais().then_some("AIS")).map(Term::from).collect();
+    if names.is_empty() {
+        return brief.regret("I have heard none of the usual instruments");
+    }
+    brief.say(phrase!("the boat has reported {}", Term::List(names)));
+}
+
+/// Words that many paths share, and that can't pick one by themselves.
+const COMMON: &str = "environment electrical navigation sensors inside outside state status value current level \
+    temperature voltage power pressure speed time water bank tanks tank propulsion engine main port starboard \
+    switches the of on to in at is it design position number total wind depth battery batteries rate forward aft";
+
+#[derive(Default)]
+pub struct Found {
+    pub paths: Vec<String>,
+    /// The uncommon words by which they were found.
+    pub telling: Vec<String>,
+    /// How many uncommon words matched, and how many in all.
+    score: (usize, usize),
+}
+
+/// The paths whose own words best match some words. With `only_unlisted`, only those outside the table of quantities.
+pub fn search(view: View, words: &[&str], only_unlisted: bool) -> Found {
+    let stem = |word: &str| word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word).to_owned();
+    let mut asked: Vec<String> = words.iter().map(|word| stem(word)).collect();
+    asked.extend(words.windows(2).map(|pair| stem(&pair.concat())));
+    let mut best = Found::default();
+    for channel in view.now.channels().filter(|channel| !only_unlisted || channel.quantity.is_none()) {
+        // A receiver's date can be years out, and the time has a tool of its own.
+        if &*channel.path == "navigation.datetime" {
+            continue;
+        }
+        let (parent, _) = channel.path.rsplit_once('.').unwrap_or_default();
+        let labels = [channel.meta.display_name.as_deref(), channel.quantity.map(|quantity| quantity.row().name)];
+        let labels = labels.into_iter().flatten().chain(view.now.name_given(parent)).chain([&*channel.path]);
+        let text = labels.map(words_of_path).collect::<Vec<_>>().join(" ");
+        let mut own: Vec<&str> = text.split(' ').collect();
+        let joined: Vec<String> = own.windows(2).map(|pair| pair.concat()).collect();
+        own.extend(joined.iter().map(String::as_str));
+        own.sort_unstable();
+        own.dedup();
+        let matched: Vec<_> = own.into_iter().filter(|word| asked.contains(&stem(word))).collect();
+        let is_telling = |word: &&&str| word.len() > 2 && !COMMON.split(' ').any(|common| common == **word);
+        let score = (matched.iter().filter(is_telling).count(), matched.len());
+        let is_readable =
+            || view.now.read(channel).is_some_and(|reading| !matches!(reading.last, Some(Value::Other(_))));
+        if score.0 > 0 && score >= best.score && !channel.path.ends_with(".name") && is_readable() {
+            if score > best.score {
+                let telling = matched.iter().filter(is_telling).map(|&word| word.to_owned()).collect();
+                best = Found { paths: Vec::new(), telling, score };
+            }
+            best.paths.push(channel.path.to_string());
+        }
+    }
+    best.paths.truncate(4);
+    best
+}

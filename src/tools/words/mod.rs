@@ -1,0 +1,47 @@
+//! Reads the parts of a query out of words: topic, instance, unit, period and aggregate.
+//! The router uses it once it knows the subject, and `get_history` uses it on its arguments.
+
+mod lexicon;
+mod period;
+mod slots;
+mod text;
+mod which;
+
+pub use lexicon::Subject;
+pub use period::{Moment, Period, Stretch};
+pub use slots::Slots;
+pub use text::{is_filler, normalize, pattern};
+pub use which::which;
+
+use super::{Aggregate, Query, Tool, Topic, search};
+use crate::boat::View;
+use anyhow::{Result, bail};
+
+/// `what` is a path, or words such as "max wind" or "house battery voltage".
+pub(super) fn history_query(view: View, what: &str) -> Result<Query> {
+    let path = what.split(' ').find(|word| word.contains('.') && word.starts_with(char::is_alphabetic));
+    let text = normalize(&path.map_or(what.to_owned(), |path| what.replace(path, "")));
+    let slots = Slots::read(&text);
+    let by_paths = |paths: Vec<String>| {
+        let topic = |path: String| if path == "navigation.position" { Topic::Where } else { Topic::Path(path) };
+        let topics: Vec<_> = paths.into_iter().map(topic).collect();
+        Query {
+            unit: slots.unit,
+            period: slots.period,
+            aggregate: slots.aggregate,
+            ..Query::new(Tool::known("get_history"), topics)
+        }
+    };
+    let mut query = match (path, Subject::best_named_in(&text)) {
+        (Some(path), _) => by_paths(vec![path.to_owned()]),
+        (None, Some(subject)) => subject.query(view, &text, &slots),
+        (None, None) => by_paths(search(view, &text.split(' ').collect::<Vec<_>>(), false).paths),
+    };
+    if query.topics.is_empty() {
+        bail!("can't tell which reading {what:?} is: give a path, or words such as \"max wind\" or \"house battery\"");
+    }
+    query.tool = Tool::known("get_history");
+    query.period = query.period.or(slots.period);
+    query.aggregate = query.aggregate.or(slots.aggregate).or(Some(Aggregate::Summary));
+    Ok(query)
+}

@@ -1,0 +1,64 @@
+//! One spelling for what was typed or heard.
+
+use regex::Regex;
+use std::sync::LazyLock;
+use text2num::{Language, replace_numbers_in_text};
+
+/// Matches whole words of normalized text.
+pub fn pattern(words: &str) -> Regex {
+    Regex::new(&format!(r"(?-u:\b)(?:{words})(?-u:\b)").replace(r"\w", "[a-z0-9']").replace(r"\d", "[0-9]"))
+        .expect("a valid pattern")
+}
+
+static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("u+m+|u+h+m?|e+r+m?|ah+|hmm+|please|pls|you know|i mean|(hey |hi |ok |okay )?(leadsman|leads man)")
+});
+static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "^((so|ok|okay|well|hey|oi|hi|hello|yo|oh|yeah|like|right|alright|boat|computer) )+(what|how|where|when|is|are|any|do|can|could|give|tell|and)",
+    )
+});
+
+fn spelled(word: &str) -> &str {
+    match word {
+        "whats" => "what's",
+        "hows" => "how's",
+        "wheres" => "where's",
+        "whens" => "when's",
+        "whos" => "who's",
+        "weve" => "we've",
+        "1st" => "first",
+        "2nd" => "second",
+        "3rd" => "third",
+        word => word,
+    }
+}
+
+/// Lower case, with numbers as digits and no punctuation or fillers.
+pub fn normalize(text: &str) -> String {
+    let letters: Vec<char> = text.to_lowercase().replace(['\u{2019}', '\u{2018}'], "'").chars().collect();
+    let is_between = |index: usize, test: fn(&char) -> bool| {
+        index > 0 && test(&letters[index - 1]) && letters.get(index + 1).is_some_and(test)
+    };
+    let kept = letters.iter().enumerate().map(|(index, &letter)| match letter {
+        '.' | ':' if is_between(index, char::is_ascii_digit) => letter,
+        '\'' if is_between(index, |near| near.is_alphabetic()) => letter,
+        _ if letter.is_alphanumeric() => letter,
+        _ => ' ',
+    });
+    let text = NOISE.replace_all(&kept.collect::<String>(), " ").split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = replace_numbers_in_text(&text, &Language::english(), 0.0);
+    let text = text.split_whitespace().map(spelled).collect::<Vec<_>>().join(" ");
+    OPENING.replace(&text, "$3").into_owned()
+}
+
+const FILLERS: &str = "a an the this that these those it it's its they them their she her she's he one ones 1 is are was were be \
+    been am do does did doing has have had got what what's how how's about and or but also too then so ok okay now right \
+    just again there here in on at of for to from with as by me us tell give show say read get can could would you i my same \
+    other another side like much many currently moment present today please thanks thank which reading well up instead make \
+    convert put that's any some exactly roughly is there's";
+
+/// Whether a word says nothing of what is asked about.
+pub fn is_filler(word: &str) -> bool {
+    FILLERS.split(' ').any(|filler| filler == word)
+}
