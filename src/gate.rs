@@ -1,6 +1,7 @@
 //! The one way to call a tool: the caller's rights, and the audit trail.
 
-use crate::boat::Boat;
+use crate::boat::{Boat, View};
+use crate::measure::{MINUTE, Millis};
 use crate::store::Call;
 use crate::tools::{self, Arguments, Query, Report, Tool};
 use anyhow::{Result, bail};
@@ -35,6 +36,7 @@ pub struct Gate {
     pub boat: Arc<Boat>,
     /// Calls that are not yet on disk.
     trail: Mutex<VecDeque<Call>>,
+    glances: Mutex<Vec<(Millis, String, &'static str)>>,
 }
 
 impl Gate {
@@ -43,7 +45,7 @@ impl Gate {
         if let Some(stray) = boat.config.serve.tools.iter().flatten().find(|name| !is_known(name)) {
             bail!("serve.tools names {stray:?}, which is no tool");
         }
-        Ok(Self { boat, trail: Mutex::default() })
+        Ok(Self { boat, trail: Mutex::default(), glances: Mutex::default() })
     }
 
     pub fn allows(&self, tool: &str) -> bool {
@@ -95,6 +97,21 @@ impl Gate {
 
     pub fn run(&self, caller: &str, query: &Query) -> Result<Report, Refusal> {
         self.admit(caller, query.tool.name, || Ok(worked(self.boat.look(|view| tools::answer(view, query, false)))))
+    }
+
+    /// For a display that looks every second or two, and would flood the trail: noted once a minute for each caller.
+    pub fn glance<T>(&self, caller: &str, tool: &'static str, at: impl FnOnce(View) -> T) -> Option<T> {
+        let minute = self.boat.now() / MINUTE;
+        let mut glances = self.glances.lock();
+        glances.retain(|glance| glance.0 == minute);
+        let glance = (minute, caller.to_owned(), tool);
+        let is_noted = glances.contains(&glance);
+        glances.extend((!is_noted).then_some(glance));
+        drop(glances);
+        if is_noted {
+            return self.allows(tool).then(|| self.boat.look(at));
+        }
+        self.admit(caller, tool, || Ok((self.boat.look(at), true))).ok()
     }
 
     /// The oldest first.

@@ -10,7 +10,7 @@ static JOINTS: LazyLock<Regex> =
 /// An "and" that joins no two questions.
 static IDIOMS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"and a half|between .+ and|hours? and \d+|high(est|s)? and low(est|s)?|low(est|s)? and high(est|s)?|m(ax|in)(imum)? and m(ax|in)(imum)?|set and drift|lat\w* and long?\w*|in and out|up and|nice and|go ahead and|safe and|search and",
+        r"and a half|between .+ and|hours? and \d+|high(est|s)? and low(est|s)?|low(est|s)? and high(est|s)?|m(ax|in)(imum)? and m(ax|in)(imum)?|set and drift|there and back|lat\w* and long?\w*|in and out|up and|nice and|go ahead and|safe and|search and",
     )
 });
 static SECOND_START: LazyLock<Regex> =

@@ -2,8 +2,8 @@
 
 use super::Asked;
 use crate::boat::View;
-use crate::tools::instances::{self, canonical_words};
-use crate::tools::words::{Slots, is_filler, pattern, which};
+use crate::tools::instances::{self, TANK_KINDS, canonical_words};
+use crate::tools::words::{Period, Slots, Subject, is_filler, pattern, which};
 use crate::tools::{Tool, Topic};
 use crate::vessel::{Group, Quantity};
 use regex::Regex;
@@ -11,7 +11,6 @@ use std::sync::LazyLock;
 
 static LEANS: LazyLock<Regex> =
     LazyLock::new(|| pattern("^and|^(what|how) about|it|its|it's|they|them|their|that|she|her"));
-const TANK_KINDS: [&str; 5] = ["fuel", "fresh", "waste", "black", "grey"];
 
 /// The earlier query with whatever `text` changes in it, where `text` says nothing else. With `is_joined` the two
 /// were asked in one breath.
@@ -71,11 +70,8 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
     }
     query.unit = slots.unit.or(query.unit);
     if slots.period.is_some() || slots.aggregate.is_some() {
-        query.period =
-            slots.period.or(query.period.filter(|period| !matches!(period, crate::tools::words::Period::At(_))));
-        query.aggregate = slots
-            .aggregate
-            .or(query.aggregate.filter(|_| !matches!(slots.period, Some(crate::tools::words::Period::At(_)))));
+        query.period = slots.period.or(query.period.filter(|period| !matches!(period, Period::At(_))));
+        query.aggregate = slots.aggregate.or(query.aggregate.filter(|_| !matches!(slots.period, Some(Period::At(_)))));
     } else if text.split(' ').any(|word| ["now", "currently"].contains(&word)) {
         (query.period, query.aggregate) = (None, None);
     }
@@ -84,5 +80,5 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
 }
 
 pub fn names_a_subject(text: &str) -> bool {
-    crate::tools::words::Subject::all().iter().any(|subject| subject.reply.is_none() && subject.words().is_match(text))
+    Subject::all().iter().any(|subject| subject.reply.is_none() && subject.words().is_match(text))
 }

@@ -33,7 +33,7 @@ static WITHIN: LazyLock<Regex> = LazyLock::new(|| {
 const NAMELESS: &str = "nearest closest next ship ships boat boats vessel vessels target targets contact contacts traffic ais anyone \
     anybody anything everyone everybody nearby waypoint waypoints mark destination route end finish go run arrive arrival steer sail \
     track line rhumb final last way point port harbour harbor marina anchorage turn get reach dark leg buoy 1 guy pass passing \
-    cross crossing approach away off going doing heading headed eta travel cover make land landfall shore home there";
+    cross crossing approach away off bound around going doing heading headed eta travel cover make land landfall shore home there";
 
 fn is_name(router: &Router, word: &str) -> bool {
     word.len() > 2
@@ -83,10 +83,14 @@ pub fn ship(view: View, router: &Router, text: &str, likely: &Subject) -> Option
 /// What a question about traffic calls a ship that AIS doesn't know by that name: a name, or a kind.
 pub fn stranger(router: &Router, text: &str) -> Option<String> {
     let after = SHIP_AFTER.captures(text)?;
-    let name: Vec<&str> =
-        after["name"].split(' ').skip_while(|word| ["ship", "vessel", "boat", "that"].contains(word)).collect();
+    let name: Vec<&str> = after["name"]
+        .split(' ')
+        .skip_while(|word| ["ship", "vessel", "boat", "that", "called", "named"].contains(word))
+        .collect();
     let is_named = name.iter().take(2).any(|word| is_name(router, word)) && !SHIP_KINDS.is_match(&after["name"]);
-    let is_part = |word: &&&str| !is_filler(word) && !NAMELESS.split_whitespace().any(|plain| plain == **word);
+    let is_part = |word: &&&str| {
+        (**word == "of" || !is_filler(word)) && !NAMELESS.split_whitespace().any(|plain| plain == **word)
+    };
     is_named
         .then(|| name.iter().take_while(is_part).copied().collect::<Vec<_>>().join(" "))
         .filter(|name| !name.is_empty())

@@ -133,16 +133,13 @@ impl Listener<'_> {
         }
         let is_named = |subject: &Subject| subject.words().is_match(text);
         let is_answered = |subject: &Subject| subject.reply.is_none();
-        if first.name == "emergency" && likelihood > LIKELY {
-            rules::mayday()
+        if first.name == "emergency" {
+            let unsure = || Plan::saying(format!("{NOT_UNDERSTOOD} In an emergency, call mayday on channel 16."));
+            if likelihood > SURE { rules::mayday() } else { unsure() }
         } else if !is_answered(first) {
             // Its own words speak for a subject that is nearly as likely as a refusal.
             let is_close = is_answered(second) && is_named(second) && next > 0.6 * likelihood && !is_named(first);
-            if is_close {
-                self.plan(view, second, text)
-            } else {
-                Plan::declining(if first.name == "emergency" { "other" } else { &first.name })
-            }
+            if is_close { self.plan(view, second, text) } else { Plan::declining(&first.name) }
         } else if likelihood > SURE
             || is_named(first)
                 && likelihood > LIKELY

@@ -115,7 +115,7 @@ const US_GALLON: f64 = 0.003_785_411_784;
 const IMPERIAL_GALLON: f64 = 0.004_546_09;
 
 units! {
-    MetresPerSecond "m/s" 1.0, 1 "metre a second" "metres a second" "m/s" "met(re|er)s? (a|per) second|m s|mps";
+    MetresPerSecond "m/s" 1.0, 1 "metre a second" "metres a second" "m/s" "met(re|er)s? (a|per) second|m s|mps|ms";
     KilometresPerHour "m/s" 1.0 / 3.6, 1 "kilometre an hour" "kilometres an hour" "km/h" "(kilomet(re|er)s?|kms?|k's|clicks) (an|per) hour|km h|kmh|kph|kmph";
     MilesPerHour "m/s" 0.447_04, 1 "mile an hour" "miles an hour" "mph" "miles (an|per) hour|mph";
     Knots "m/s" KNOT, 1 "knot" "knots" "kn" "knots";

@@ -1,13 +1,13 @@
 //! The daemon's HTTP routes.
 
 use super::door::Door;
-use super::guard::{self, Guard};
+use super::guard::{self, Caller, Guard};
 use super::mcp::{self, Catalogue};
-use super::{Client, Desk, chat, page};
+use super::{Client, Desk, Reply, Request, chat, page};
 use crate::vessel::Link;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::routing::{get, post};
-use axum::{Json, Router, middleware};
+use axum::{Extension, Json, Router, middleware};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -37,10 +37,19 @@ fn routes(desk: Arc<Desk>, catalogue: Catalogue) -> Router {
         .route("/health", get(health))
         .route("/v1/models", get(chat::models))
         .route("/v1/chat/completions", post(chat::complete))
+        .route("/api", post(api))
         .route_service("/mcp", mcp)
         .merge(page::routes())
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .with_state(desk)
+}
+
+async fn api(
+    State(desk): State<Arc<Desk>>,
+    Extension(caller): Extension<Caller>,
+    Json(request): Json<Request>,
+) -> Json<Reply> {
+    Json(desk.handle(&caller.by("http"), request).await)
 }
 
 async fn health(State(desk): State<Arc<Desk>>) -> Json<serde_json::Value> {

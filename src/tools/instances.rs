@@ -29,6 +29,9 @@ impl Instance<'_> {
     }
 }
 
+pub const TANK_KINDS: [&str; 10] =
+    ["fuel", "fresh", "waste", "black", "grey", "gas", "lubrication", "live", "bait", "ballast"];
+
 /// The first word of each is the one that the others stand for.
 const SIDES: &[&str] = &[
     "port left",
@@ -62,7 +65,7 @@ fn synonyms(group: Group) -> &'static [&'static str] {
         ],
         Group::Engine => &["generator generators genset gen genny gennie", "wing auxiliary", "main mains"],
         Group::Space => &[
-            "fridge refrigerator icebox coolbox cooler beer",
+            "fridge reefer refrigerator icebox coolbox cooler beer",
             "freezer freeze",
             "cabin saloon salon inside interior indoors below downstairs",
             "engine engineroom",
@@ -171,7 +174,7 @@ pub fn all<'a>(view: View<'a>, group: Group) -> Vec<Instance<'a>> {
             }
             _ => phrase!("{} {}", Term::Outside(label.clone()), noun),
         };
-        let is_numbered = is_number && !is_alone || !is_number && label.ends_with(|last: char| last.is_ascii_digit());
+        let is_numbered = name != noun.into() && label.ends_with(|last: char| last.is_ascii_digit());
         Instance { path, name, words, is_numbered }
     };
     paths.iter().map(describe).collect()
@@ -201,8 +204,7 @@ pub fn pick<'a>(view: View<'a>, group: Group, which: &[String]) -> (Vec<Instance
         picked.retain(|one| !one.has(unasked));
     }
     if group == Group::Tank {
-        let kinds = ["fuel", "fresh", "waste", "black", "grey", "gas", "lubrication", "live", "bait", "ballast"];
-        others.retain(|other| wanted.iter().all(|word| !kinds.contains(&word.as_str()) || other.has(word)));
+        others.retain(|other| wanted.iter().all(|word| !TANK_KINDS.contains(&word.as_str()) || other.has(word)));
     }
     (picked, others)
 }
@@ -210,12 +212,14 @@ pub fn pick<'a>(view: View<'a>, group: Group, which: &[String]) -> (Vec<Instance
 /// What was asked for, such as "thruster battery".
 pub fn described(group: Group, which: &[String]) -> Term {
     let mut words = canonical_words(group, &which.join(" "));
+    words.sort_by_key(|word| (word == "water", TANK_KINDS.contains(&word.as_str()), word.clone()));
     words.dedup();
     let has = |word: &str| words.iter().any(|own| own == word);
     let noun = match group {
         Group::Engine if has("generator") => "",
         Group::Tank if !has("water") && ["fresh", "waste", "black", "grey"].into_iter().any(has) => "water tank",
         Group::Space if words.is_empty() => "inside sensor",
+        Group::Space if has("engine") => "room sensor",
         _ => noun(group, "").0,
     };
     let (numbers, names): (Vec<_>, Vec<_>) =

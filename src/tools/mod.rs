@@ -2,6 +2,7 @@
 
 mod brief;
 pub mod instances;
+pub mod panel;
 mod query;
 mod registry;
 mod report;

@@ -92,6 +92,7 @@ pub enum Topic {
     Range,
     Engine,
     Running,
+    RunningFor,
     Glass,
     Temperatures,
     Humidities,
@@ -157,6 +158,7 @@ impl Topic {
             Self::Inverters => &[InverterPower, InverterCurrent],
             Self::Tanks | Self::Range => &[Level, TankVolume],
             Self::Engine | Self::Running => &[Revs],
+            Self::RunningFor => &[EngineHours, Revs],
             Self::Glass => &[Barometer],
             Self::Weather => &[TrueWindSpeed, GroundWindSpeed, ApparentWindSpeed, Barometer],
             Self::Temperatures => &[AirTemperature],
@@ -170,6 +172,7 @@ impl Topic {
             Self::Stream => &[Drift],
             Self::Heeling => &[Heel],
             Self::AnchorWatch => &[AnchorDistance],
+            Self::Route => &[WaypointDistance],
             Self::OffTrack => &[CrossTrack],
             _ => &[],
         }

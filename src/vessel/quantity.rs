@@ -109,7 +109,7 @@ quantities! {
     SpeedThroughWater: "speed through the water", FAST, Speed, SPEED, "navigation.speedThroughWater";
     WindwardSpeed: "speed made good to windward", FAST, Speed, -50.0..=50.0, "performance.velocityMadeGood";
     Course: "course over the ground", FAST, TrueBearing, TURN, "navigation.courseOverGroundTrue";
-    CourseMagnetic: "magnetic course over the ground", FAST, MagneticBearing, TURN, "navigation.courseOverGroundMagnetic";
+    CourseMagnetic: "course over the ground", FAST, MagneticBearing, TURN, "navigation.courseOverGroundMagnetic";
     Heading: "true heading", FAST, TrueBearing, TURN, "navigation.headingTrue";
     HeadingMagnetic: "magnetic heading", FAST, MagneticBearing, TURN, "navigation.headingMagnetic" | "navigation.headingCompass";
     Variation: "magnetic variation", Kind::Gauge(DAY), Variation, -3.2..=3.2, "navigation.magneticVariation";

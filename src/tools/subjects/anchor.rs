@@ -17,7 +17,7 @@ pub fn watch(brief: &mut Brief) {
     brief.field("status", "unknown");
     let Some(anchorage) = brief.now.anchorage() else {
         brief.field("status", "no_watch");
-        brief.regret("no anchor watch is set, so I can't tell whether an anchor would hold");
+        brief.regret("no anchor watch is set, so I can't tell if the anchor has moved");
         if let Some(speed) = brief.live(SpeedOverGround) {
             brief.say(phrase!("our speed over the ground is {}", speed));
         }
@@ -32,7 +32,7 @@ pub fn watch(brief: &mut Brief) {
             .and_then(|fix| fix.age)
             .map(|age| phrase!(": the last fix was {} ago", Term::Span(age)));
         return brief.regret(phrase!(
-            "I can't tell whether we are dragging, because I have no current position{}. Check on deck",
+            "I can't tell if the anchor has moved, because I have no current position{}. Check on deck",
             age
         ));
     };

@@ -1,5 +1,6 @@
 //! What charges the batteries, and the inverter.
 
+use crate::measure::Dimension;
 use crate::phrase;
 use crate::speech::Term;
 use crate::tools::brief::Brief;
@@ -39,6 +40,20 @@ pub fn solar(brief: &mut Brief) {
     };
     let amps = arrays.first().filter(|_| arrays.len() == 1).and_then(|array| brief.live_of(SolarCurrent, array.path));
     brief.say(phrase!("the solar panels are putting out {}{}", total, amps.map(|amps| phrase!(", {}", amps))));
+}
+
+/// Whether every controller counts it.
+pub fn yield_today(brief: &mut Brief) -> bool {
+    let (arrays, _) = instances::pick(brief.view, Group::Solar, &brief.query.which);
+    let total: Option<f64> = arrays.iter().map(|array| brief.number_of(SolarYield, array.path)).sum();
+    let Some(total) = total.filter(|_| !arrays.is_empty()) else { return false };
+    let whose = if brief.query.which.is_empty() {
+        "the solar panels have".into()
+    } else {
+        phrase!("{} has", arrays[0].with_article())
+    };
+    brief.say(phrase!("{} made {} today", whose, Term::Amount(total, Dimension::Energy)));
+    true
 }
 
 /// Most boats know their alternator only by the voltage that the engine reports.

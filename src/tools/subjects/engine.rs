@@ -2,13 +2,13 @@
 
 use super::battery;
 use crate::boat::View;
-use crate::measure::{Dimension, KNOT, millis, seconds};
+use crate::measure::{DAY, Dimension, KNOT, MINUTE, millis, seconds};
 use crate::phrase;
 use crate::speech::Term;
 use crate::tools::brief::Brief;
 use crate::tools::instances::{self, Instance};
 use crate::vessel::Quantity::*;
-use crate::vessel::{Group, Status};
+use crate::vessel::{Group, Link, Status};
 
 fn is_turning(view: View, engine: &str) -> bool {
     view.now.live_of(Revs, engine).is_some_and(|revs| revs != 0.0)
@@ -37,7 +37,7 @@ fn motion(brief: &mut Brief, engine: &Instance) -> Option<Term> {
         _ => brief.tell(&[Revs], Some(engine)),
     }
     if revs.is_some_and(|revs| matches!(revs.status, Status::Stale | Status::Null))
-        && brief.now.vessel.link() == crate::vessel::Link::Up
+        && brief.now.vessel.link() == Link::Up
     {
         brief.say(phrase!("{} is probably off", name));
     }
@@ -49,6 +49,52 @@ pub fn running(brief: &mut Brief) {
         if let Some(motion) = motion(brief, engine) {
             brief.say(motion);
         }
+    });
+}
+
+/// How long it has been running, or stopped.
+pub fn spell(brief: &mut Brief) {
+    brief.each(Group::Engine, &[Revs], |brief, engine| {
+        let Some(motion) = motion(brief, engine) else { return };
+        let (now, is_running) = (brief.now.time, is_turning(brief.view, engine.path));
+        let record = brief.view.history.buckets(&Revs.path(engine.path), now - 30 * DAY, now).unwrap_or_default();
+        let since = if is_running {
+            // A stopped engine may send nothing, so a gap ends a run too.
+            let runs = record.chunk_by(|a, b| a.mean != 0.0 && b.start() - a.end() < 10 * MINUTE).next_back();
+            runs.map(|run| {
+                phrase!(
+                    ", and has been for {}{}",
+                    (run.len() == record.len()).then(|| "at least ".into()),
+                    Term::Span(now - run[0].start())
+                )
+            })
+        } else {
+            let last = record.iter().rfind(|bucket| bucket.mean != 0.0);
+            Some(last.map_or(", and I have no record of it running".into(), |last| {
+                phrase!(", and last ran {} ago", Term::Span(now - last.end()))
+            }))
+        };
+        brief.say(phrase!("{}{}", motion, since));
+    });
+}
+
+pub fn hours(brief: &mut Brief) {
+    brief.each(Group::Engine, &[EngineHours], |brief, engine| match brief.live_of(EngineHours, engine.path) {
+        Some(hours) => brief.say(phrase!("{} has run {}", engine.with_article(), hours)),
+        None => brief.tell(&[EngineHours], Some(engine)),
+    });
+}
+
+/// Each engine's, and with several their sum.
+pub fn fuel_burn(brief: &mut Brief) {
+    let engines = instances::pick(brief.view, Group::Engine, &brief.query.which).0;
+    let total: Option<f64> = engines.iter().map(|engine| brief.now.live_of(FuelRate, engine.path)).sum();
+    if let Some(total) = total.filter(|_| engines.len() > 1) {
+        brief.say(phrase!("we are burning {} in all", Term::Amount(total, Dimension::Flow)));
+    }
+    brief.each(Group::Engine, &[FuelRate], |brief, engine| match brief.live_of(FuelRate, engine.path) {
+        Some(rate) => brief.say(phrase!("{} is burning {}", engine.with_article(), rate)),
+        None => brief.tell(&[FuelRate], Some(engine)),
     });
 }
 
@@ -78,10 +124,12 @@ fn fuel_tanks(view: View<'_>) -> Vec<Instance<'_>> {
     instances::pick(view, Group::Tank, &["fuel".into()]).0
 }
 
-/// Of everything that is running, where each of them tells it.
+/// Of everything that is running, where each engine tells it. A generator burns little beside them.
 fn burn(view: View) -> Option<f64> {
-    let engines = view.now.instances(Group::Engine).into_iter();
-    let rates = engines.map(|engine| view.now.live_of(FuelRate, engine).or((!is_turning(view, engine)).then_some(0.0)));
+    let rates = instances::all(view, Group::Engine).into_iter().map(|engine| {
+        let is_slight = engine.has("generator") || !is_turning(view, engine.path);
+        view.now.live_of(FuelRate, engine.path).or(is_slight.then_some(0.0))
+    });
     rates.sum::<Option<f64>>().filter(|&rate| rate > 0.0)
 }
 

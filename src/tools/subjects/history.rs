@@ -1,7 +1,7 @@
 //! The past: a value then, the least, the greatest, the mean, a trend, a total. A gap is said to be a gap.
 
-use super::trend::{Trend, usual_spans};
-use super::{alarms, readings, sky};
+use super::trend::{Trend, is_noisy, usual_spans};
+use super::{alarms, chargers, readings, sky};
 use crate::boat::{DISTANCE_RUN, LATITUDE, LONGITUDE, View, rollup};
 use crate::measure::{DAY, Dimension, HOUR, MINUTE, Millis, Position, timestamp};
 use crate::phrase;
@@ -9,7 +9,7 @@ use crate::speech::{Term, compass_point};
 use crate::store::Bucket;
 use crate::tools::brief::{Brief, name};
 use crate::tools::instances::Instance;
-use crate::tools::words::Stretch;
+use crate::tools::words::{Period, Stretch};
 use crate::tools::{Aggregate, Topic};
 use crate::vessel::{Kind, Quantity, Reading};
 use anyhow::{Result, bail};
@@ -23,6 +23,8 @@ struct Series {
     dimension: Dimension,
     kind: Kind,
     present: Option<f64>,
+    /// Of the last good reading.
+    age: Option<Millis>,
     /// For a tank: its capacity, to give what was used as a volume.
     capacity: Option<f64>,
 }
@@ -37,6 +39,7 @@ impl Series {
             dimension: row.dimension,
             kind: row.kind,
             present: reading.as_ref().and_then(Reading::number),
+            age: reading.as_ref().and_then(|reading| reading.age),
             capacity: brief.now.live_of(Quantity::TankCapacity, at).filter(|_| quantity == Quantity::Level),
         }
     }
@@ -76,6 +79,8 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
     };
     let whole_day = Stretch::last(DAY, brief.now.time);
     let (asked, or_day) = (stretch.as_ref(), stretch.as_ref().unwrap_or(&whole_day));
+    let is_today = matches!(brief.query.period, None | Some(Period::Day { back: 0, hours: (0, 24), .. }));
+    let is_lost = brief.best(topic.quantities(), "").is_some_and(|reading| !reading.is_live());
     match topic {
         Topic::Alarms | Topic::Status if or_day.is_moment() => {
             alarms::past(
@@ -93,6 +98,12 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
         }
         Topic::DistanceRun => distance_run(brief, or_day, asked.is_none()),
         Topic::Where => position(brief, or_day),
+        Topic::Solar if is_today && brief.query.aggregate == Some(Aggregate::Total) && chargers::yield_today(brief) => {
+        }
+        // Which way it is going can't be told of a reading that has stopped.
+        _ if asked.is_none() && brief.query.aggregate == Some(Aggregate::Trend) && is_lost => {
+            super::tell_present(brief, topic)
+        }
         Topic::Path(path) => {
             let (channel, reading) = (brief.now.channel(path), brief.now.path(path));
             let series = match (Quantity::of_path(path).next(), channel) {
@@ -102,7 +113,8 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
                     name: readings::path_name(brief, path),
                     dimension: channel.map_or(Dimension::Number, |channel| channel.dimension()),
                     kind: channel.map_or(Kind::State, |channel| channel.kind()),
-                    present: reading.and_then(|reading| reading.number()),
+                    present: reading.as_ref().and_then(Reading::number),
+                    age: reading.and_then(|reading| reading.age),
                     capacity: None,
                 },
             };
@@ -111,7 +123,8 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
         Topic::Unreported(words) => readings::unreported(brief, words),
         _ if topic.quantities().is_empty() => brief.regret("I keep no history of that"),
         _ => {
-            let quantities = topic.quantities();
+            let is_one_array = *topic == Topic::Solar && !brief.query.which.is_empty();
+            let quantities = if is_one_array { &[Quantity::SolarPower] } else { topic.quantities() };
             let candidates = |brief: &Brief, instance: Option<&Instance>| {
                 quantities.iter().map(|&quantity| Series::new(brief, quantity, instance)).collect()
             };
@@ -154,6 +167,8 @@ fn tell_best(brief: &mut Brief, candidates: Vec<Series>, asked: Option<&Stretch>
         }
     }
     let Some((series, stretch, found)) = best else { return };
+    let sent = candidates.iter().find(|series| series.age.is_some());
+    let series = sent.filter(|_| found.is_empty()).unwrap_or(series);
     let Some(whole) = Bucket::merge(&found, rollup(series.dimension)) else {
         return brief.regret(phrase!("I have no record of the {} {}", &series.name, stretch.label));
     };
@@ -162,14 +177,9 @@ fn tell_best(brief: &mut Brief, candidates: Vec<Series>, asked: Option<&Stretch>
     }
     let (name, when) = (&series.name, &stretch.label);
     if stretch.is_moment() {
-        let then = found
-            .iter()
-            .min_by_key(|bucket| (bucket.start() - stretch.from).max(stretch.from - bucket.end() + 1).max(0))
-            .unwrap_or(&whole);
-        let volume = series
-            .capacity
-            .map(|capacity| phrase!(", {}", Term::Amount(capacity * f64::from(then.mean), Dimension::Volume)));
-        return brief.say(phrase!("the {} {} was {}{}", name, when, series.amount(then.mean), volume));
+        let then = value_at(&found, stretch.from, series.dimension).unwrap_or(whole.mean.into());
+        let volume = series.capacity.map(|capacity| phrase!(", {}", Term::Amount(capacity * then, Dimension::Volume)));
+        return brief.say(phrase!("the {} {} was {}{}", name, when, series.amount(then), volume));
     }
     let is_bearing = matches!(series.dimension, Dimension::TrueBearing | Dimension::MagneticBearing);
     match aggregate {
@@ -200,7 +210,20 @@ fn tell_best(brief: &mut Brief, candidates: Vec<Series>, asked: Option<&Stretch>
             ));
         }
     }
-    gaps(brief, &stretch, &found, series.reach());
+    gaps(brief, &stretch, &found, series.reach(), series.age);
+}
+
+/// The nearest minute's mean for what is noisy, else the line between the readings that end two minutes.
+fn value_at(found: &[Bucket], at: Millis, dimension: Dimension) -> Option<f64> {
+    let nearest = found.iter().min_by_key(|bucket| (bucket.start() - at).max(at - bucket.end() + 1).max(0))?;
+    let before =
+        found.iter().find(|bucket| bucket.end() == nearest.start() && nearest.minutes == 1 && !is_noisy(dimension));
+    let share = ((at - nearest.start()) as f64 / MINUTE as f64).clamp(0.0, 1.0);
+    Some(
+        before.map_or(nearest.mean.into(), |before| {
+            f64::from(before.last) + f64::from(nearest.last - before.last) * share
+        }),
+    )
 }
 
 /// With no period asked: a day for extremes, and for a trend the shortest span that shows one.
@@ -313,7 +336,7 @@ fn counted(brief: &mut Brief, series: &Series, stretch: &Stretch, found: &[Bucke
     brief.say(phrase!("the {} went up by {} {}", &series.name, total, &stretch.label));
 }
 
-fn gaps(brief: &mut Brief, stretch: &Stretch, found: &[Bucket], reach: Millis) {
+fn gaps(brief: &mut Brief, stretch: &Stretch, found: &[Bucket], reach: Millis, age: Option<Millis>) {
     let starts = found.iter().map(Bucket::start).chain([stretch.to]);
     let ends = [stretch.from].into_iter().chain(found.iter().map(Bucket::end));
     let gaps: Vec<(Millis, Millis)> = ends.zip(starts).filter(|(end, start)| start - end > reach).collect();
@@ -321,7 +344,7 @@ fn gaps(brief: &mut Brief, stretch: &Stretch, found: &[Bucket], reach: Millis) {
         [] => {}
         [(from, to)] if from == stretch.from => brief.say(phrase!("my record only starts at {}", Term::Clock(to))),
         [(from, to)] if to == brief.now.time => {
-            brief.say(phrase!("there is a gap: the readings stopped {} ago", Term::Span(to - from)))
+            brief.say(phrase!("there is a gap: the readings stopped {} ago", Term::Span(age.unwrap_or(to - from))))
         }
         _ => brief.say(phrase!(
             "there is a gap of {} with no readings",
@@ -342,7 +365,7 @@ pub fn distance_run(brief: &mut Brief, stretch: &Stretch, is_vague: bool) {
         return match counts {
             Some((log, found)) => {
                 counted(brief, log, stretch, &found);
-                gaps(brief, stretch, &found, 5 * MINUTE);
+                gaps(brief, stretch, &found, 5 * MINUTE, None);
             }
             None => brief.regret(phrase!("I have no record of the distance run {}", &stretch.label)),
         };
@@ -352,7 +375,7 @@ pub fn distance_run(brief: &mut Brief, stretch: &Stretch, is_vague: bool) {
     let metres: f64 = found.iter().map(|bucket| f64::from(bucket.mean) * f64::from(bucket.minutes)).sum();
     brief.field("distance_m", metres);
     brief.say(phrase!("we ran {} over the ground {}", Term::Amount(metres, Dimension::Distance), &stretch.label));
-    gaps(brief, stretch, &found, 5 * MINUTE);
+    gaps(brief, stretch, &found, 5 * MINUTE, None);
 }
 
 /// Where we were at the end of each minute.

@@ -38,6 +38,8 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
 fn tell_present(brief: &mut Brief, topic: &Topic) {
     use Topic::*;
     match topic {
+        Reading(Quantity::EngineHours) => engine::hours(brief),
+        Reading(Quantity::FuelRate) => engine::fuel_burn(brief),
         Reading(quantity) => readings::quantity(brief, *quantity),
         Path(path) => readings::path(brief, path),
         Paths(prefix) => readings::paths(brief, prefix),
@@ -68,6 +70,7 @@ fn tell_present(brief: &mut Brief, topic: &Topic) {
         Range => engine::range(brief),
         Engine => engine::state(brief),
         Running => engine::running(brief),
+        RunningFor => engine::spell(brief),
         Glass => weather::barometer(brief),
         Temperatures => weather::temperatures(brief),
         Humidities => weather::humidities(brief),

@@ -220,8 +220,8 @@ pub fn search(view: View, words: &[&str], only_unlisted: bool) -> Found {
     asked.extend(words.windows(2).map(|pair| stem(&pair.concat())));
     let mut best = Found::default();
     for channel in view.now.channels().filter(|channel| !only_unlisted || channel.quantity.is_none()) {
-        // A receiver's date can be years out, and the time has a tool of its own.
-        if &*channel.path == "navigation.datetime" {
+        // A receiver's date can be years out, and the time and the route have tools of their own.
+        if ["navigation.datetime", "navigation.course"].iter().any(|stem| channel.path.starts_with(stem)) {
             continue;
         }
         let (parent, _) = channel.path.rsplit_once('.').unwrap_or_default();

@@ -44,7 +44,7 @@ fn concerns(brief: &mut Brief) -> Vec<Term> {
     match &silent[..] {
         [] => {}
         [(name, Some(age))] => {
-            concerns.push(phrase!("the {} has had no reading since {} ago", *name, Term::Span(*age)))
+            concerns.push(phrase!("the {} has stopped: its last reading was {} ago", *name, Term::Span(*age)))
         }
         _ => concerns.push(phrase!(
             "I have no current reading from the {}",

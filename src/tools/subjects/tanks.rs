@@ -21,7 +21,11 @@ pub fn levels(brief: &mut Brief) {
     for group in tanks.chunk_by(|a, b| kind(a) == kind(b)) {
         let volumes: Option<Vec<f64>> = group.iter().map(|tank| brief.now.live_of(TankVolume, tank.path)).collect();
         if let Some(volumes) = volumes.filter(|_| group.len() > 1 && is_one_kind) {
-            brief.say(phrase!("there are {} in all", Term::Amount(volumes.iter().sum(), Dimension::Volume)));
+            let what = [("fuel", " of fuel"), ("freshWater", " of fresh water")]
+                .into_iter()
+                .find(|what| what.0 == kind(&group[0]));
+            let total = Term::Amount(volumes.iter().sum(), Dimension::Volume);
+            brief.say(phrase!("there are {}{} in all", total, what.map(|what| what.1.into())));
         }
         for tank in group {
             let level = brief.live_of(Level, tank.path);

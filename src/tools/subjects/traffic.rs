@@ -129,7 +129,7 @@ fn tell_nearest(brief: &mut Brief, seen: &Sighting) {
 pub fn nearest(brief: &mut Brief) {
     let Some(traffic) = current(brief) else { return };
     brief.report.focus = Some(traffic[0].contact.mmsi.clone());
-    brief.say(phrase!("the nearest vessel is {}", describe(&traffic[0])));
+    brief.say(phrase!("the nearest vessel is {}, {}", name(traffic[0].contact), describe(&traffic[0])));
     if !traffic[0].is_risk {
         let focus = brief.report.focus.take();
         tell_risks(brief, &traffic, 1);
@@ -178,7 +178,12 @@ fn describe(seen: &Sighting) -> Term {
         Some(passing) => Some(passing),
         None => seen.is_tracked.then(|| "not closing".into()),
     };
-    Term::Series([Some(name(contact)), whereabouts(seen), bearing, motion, outlook].into_iter().flatten().collect())
+    Term::Series(
+        [whereabouts(seen).or(Some("at a range that I can't tell".into())), bearing, motion, outlook]
+            .into_iter()
+            .flatten()
+            .collect(),
+    )
 }
 
 /// By MMSI, name, call sign or kind.
@@ -221,7 +226,7 @@ pub fn ship(brief: &mut Brief, details: bool) {
         return brief.say(phrase!("{} has {}{}", name(contact), Term::Series(parts), rest));
     }
     match seen.age {
-        _ if !seen.is_lost => brief.say(describe(seen)),
+        _ if !seen.is_lost => brief.say(phrase!("{} is {}", name(contact), describe(seen))),
         Some(age) => {
             let then = whereabouts(seen).map(|place| phrase!(", at a spot {} of us", place));
             brief.regret(phrase!(

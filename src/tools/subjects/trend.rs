@@ -16,6 +16,11 @@ pub struct Trend {
     pub is_steady: bool,
 }
 
+/// Wind and waves make any one reading of these a poor witness.
+pub fn is_noisy(dimension: Dimension) -> bool {
+    dimension.is_circular() || matches!(dimension, Dimension::WindSpeed | Dimension::Speed)
+}
+
 /// A smaller change is noise.
 fn least_change(dimension: Dimension, value: f64) -> f64 {
     use Dimension::*;
@@ -49,8 +54,7 @@ impl Trend {
     pub fn of(buckets: &[Bucket], dimension: Dimension, present: Option<f64>) -> Option<Self> {
         let (first, last) = (buckets.first()?, buckets.last()?);
         let span = last.start() - first.start();
-        // Wind and waves make any one minute a poor witness.
-        let is_noisy = dimension.is_circular() || matches!(dimension, Dimension::WindSpeed | Dimension::Speed);
+        let is_noisy = is_noisy(dimension);
         let ends = if is_noisy { (buckets.len() / 60).clamp(1, 3) } else { 1 };
         let mean = |part: &[Bucket]| Bucket::merge(part, rollup(dimension)).map(|bucket| f64::from(bucket.mean));
         let from = mean(&buckets[..ends])?;

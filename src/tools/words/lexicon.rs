@@ -3,6 +3,7 @@
 use super::{Moment, Period, Slots, pattern, which};
 use crate::boat::View;
 use crate::measure::MINUTE;
+use crate::tools::instances::{self, is_usual_name};
 use crate::tools::{Aggregate, Query, Tool, Topic};
 use crate::vessel::Group;
 use regex::Regex;
@@ -110,7 +111,20 @@ impl Subject {
         let group = query.topics.first().and_then(Topic::group);
         let is_space = cue.is_none() && query.topics == [Topic::Temperatures] || query.topics == [Topic::Humidities];
         if let Some(group) = group.or(is_space.then_some(Group::Space)) {
-            query.which.extend(which(view, group, &slots.timeless, false));
+            let mut names = which(view, group, &slots.rest, false);
+            if self.name == "waste" {
+                // It has more nicknames than any list could hold.
+                let tanks = instances::all(view, group);
+                names.retain(|name| {
+                    is_usual_name(group, name) || name.parse::<u16>().is_ok() || tanks.iter().any(|tank| tank.has(name))
+                });
+            }
+            // "The aft tank" says nothing of what is in it.
+            let says_kind = self.words().is_match(text) || text.contains("water");
+            if group == Group::Tank && !names.is_empty() && !says_kind && self.name != "tanks" {
+                query.which.clear();
+            }
+            query.which.extend(names);
         }
         if is_space && !query.which.is_empty() {
             let name = if query.topics == [Topic::Temperatures] { "SpaceTemperature" } else { "SpaceHumidity" };

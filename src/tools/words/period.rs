@@ -72,7 +72,7 @@ impl Stretch {
 
 const COUNT: &str = r"(?:a )?(?:\d+(?:\.\d+)?(?: and a half)?|couple(?: of)?|few|several|half(?: an?)?|quarter(?: of)?(?: an?)?|(?:3|three) quarters of an?|an?)";
 const UNIT: &str = "seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|fortnight|months?|years?";
-const CLOCK: &str = r"(?:noon|midday|midnight|lunch ?time|lunch|breakfast|sunrise|sun up|dawn|daybreak|first light|sunset|sundown|dusk|dark|(?:half past |quarter past |quarter to )?(?:(?:oh|0) )?\d{1,4}(?:[:.]\d\d| [0-5]\d\b| 100\b)?(?: hours)?(?: ?(?:am|pm|a m|p m|o'? ?clock))?)(?: (?:this|yesterday|in the|last) (?:morning|afternoon|evening|night)| yesterday| today| tonight| at night)?";
+const CLOCK: &str = r"(?:noon|midday|midnight|lunch ?time|lunch|breakfast|sunrise|sun up|dawn|daybreak|first light|sunset|sundown|dusk|dark|(?:(?:half|(?:a )?quarter|\d{1,2}(?: minutes)?) (?:past|after) |(?:(?:a )?quarter|5|10|20|25) to )?(?:(?:oh|0) )?\d{1,4}(?:[:.]\d\d| [0-5]\d\b| 100\b)?(?: hours)?(?: ?(?:am|pm|o'? ?clock))?)(?: (?:this|yesterday|in the|last) (?:morning|afternoon|evening|night)| yesterday| today| tonight| at night)?";
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 type Rule = (Regex, fn(&Captures) -> Option<Period>);
@@ -159,6 +159,13 @@ fn clock(text: &str) -> Option<Moment> {
     if has(&["sunrise", "sun up", "dawn", "daybreak", "first light", "sunset", "sundown", "dusk", "dark"]) {
         return Some(Moment::Sun { rises: !has(&["sunset", "sundown", "dusk", "dark"]) });
     }
+    let parted = [(" past ", 1), (" after ", 1), (" to ", -1)]
+        .iter()
+        .find_map(|(word, sign)| Some((text.split_once(word)?, sign)));
+    let (offset, text) = parted.map_or((0, text), |((lead, rest), sign)| {
+        let named = if lead == "half" { 30 } else { 15 };
+        (sign * lead.trim_end_matches(" minutes").parse().unwrap_or(named), rest)
+    });
     let digits: Vec<&str> =
         text.split(|letter: char| !letter.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
     let is_padded = text.starts_with(['0', 'o']);
@@ -178,12 +185,11 @@ fn clock(text: &str) -> Option<Moment> {
         return None;
     }
     let is_night = has(&["night"]) && !numbers.is_empty();
-    let is_pm = has(&["pm", "p m", "afternoon", "evening"]) || is_night && (6..12).contains(&hour);
-    let is_am = !is_pm && (has(&["am", "a m", "morning"]) || is_night);
+    let is_pm = has(&["pm", "afternoon", "evening"]) || is_night && (6..12).contains(&hour);
+    let is_am = !is_pm && (has(&["am", "morning"]) || is_night);
     let hour = if is_pm || is_am && hour <= 12 { hour % 12 + if is_pm { 12 } else { 0 } } else { hour % 24 };
-    let offset = [("half past", 30), ("quarter past", 15), ("quarter to", -15)].iter().find(|part| has(&[part.0]));
     Some(Moment::Clock {
-        minutes: hour * 60 + minute + offset.map_or(0, |part| part.1),
+        minutes: hour * 60 + minute + offset,
         is_twelve_hour: !(is_exact || is_pm || is_am) && (1..=12).contains(&hour),
         days_back: has(&["yesterday"]).then_some(1),
     })

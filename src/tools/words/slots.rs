@@ -13,11 +13,11 @@ static UNITS: LazyLock<Vec<(Unit, Regex)>> = LazyLock::new(|| {
 
 static AGGREGATES: LazyLock<[(Aggregate, Regex); 5]> = LazyLock::new(|| {
     [
-        (Aggregate::Summary, "high(est|s)? and low(est|s)?|low(est|s)? and high(est|s)?|m(ax|in)(imum)? and m(ax|in)(imum)?|extremes|history|ranged?$ of|varied"),
+        (Aggregate::Summary, r"high(est|s)? and low(est|s)?|low(est|s)? and high(est|s)?|m(ax|in)(imum)? and m(ax|in)(imum)?|extremes|history|varied|fluctuat\w+"),
         (Aggregate::Mean, r"average[ds]?|averaging|avg|(?:the|our) mean|^mean|typical(ly)?"),
         (
             Aggregate::Greatest,
-            r"max(imum|ed)?|highest|strongest|biggest|greatest|fastest|quickest|deepest|warmest|hottest|windiest|hardest|fullest|furthest|farthest|peak(ed)?|top (speed|wind|gust|revs|temp\w*)|(?:the|our) most|worst|best|how (high|hot|warm|strong|hard|deep|windy|fast|big) (did|has|have) .*(get|got|go|gone|reach|blow|climb)",
+            r"max(imum|ed)?|highest|strongest|biggest|greatest|fastest|quickest|deepest|warmest|hottest|windiest|hardest|fullest|furthest|farthest|peak(ed)?|top (speed|wind|gust|revs|temp\w*)|(?:the|our) most|^most|worst|best|how (high|hot|warm|strong|hard|deep|windy|fast|big) (did|has|have) .*(get|got|go|gone|reach|blow|climb)",
         ),
         (
             Aggregate::Least,
@@ -25,7 +25,7 @@ static AGGREGATES: LazyLock<[(Aggregate, Regex); 5]> = LazyLock::new(|| {
         ),
         (
             Aggregate::Trend,
-            r"trend(ing|s)?|tendency|chang(e|ed|es|ing)|ris(e|ing|en)|rose|fall(ing|en)?|fell|drop(ping|ped)?|(going|gone|go|went|come|coming|creeping|crept) (up|down)|build(ing)?|built|eas(e|ed|ing)|(in|de)creas(e|ed|ing)|pick(ed|ing)? up|getting up|got up|d(ying|ied)( down| off| away)?|freshen(ed|ing)?|strengthen(ed|ing)?|abat(ed|ing)|moderating|steady|stable|climb(ed|ing)|shoal(ed|ing)|shelving|shallowing|deepening|(getting|got|gotten|become|growing) (any )?(\w+er|worse|shallow|cold|hot)|(warm|cool|heat)(ed|ing)( up| down| off)?|slow(ed|ing)( down)?|speeding up|sped up|compared?|\w+er than (it was|before|earlier)|up or down",
+            r"trend(ing|s)?|tendency|chang(e|ed|es|ing)|ris(e|ing|en)|rose|fall(ing|en)?|fell|drop(ping|ped)?|(going|gone|go|went|come|coming|creeping|crept) (up|down)|build(ing)?|built|eas(e|ed|ing)|(in|de)creas(e|ed|ing)|pick(ed|ing)? up|getting up|got up|d(ying|ied)( down| off| away)?|freshen(ed|ing)?|strengthen(ed|ing)?|abat(ed|ing)|moderating|steady|stable|climb(ed|ing)|shoal(ed|ing)|shelving|shallowing|deepening|(getting|got|gotten|become|growing) (any )?((shallow|deep|strong|weak|light|warm|cold|cool|hott|windi|high|low|fast|slow|full|empti|thinn|bett)er|worse|shallow|thin|cold|hot)|(warm|cool|heat)(ed|ing)( up| down| off)?|slow(ed|ing)( down)?|speeding up|sped up|compared?|than (it was|they were|before|earlier)|than$|lost|gained|up or down",
         ),
     ]
     .map(|(aggregate, words)| (aggregate, pattern(words)))
@@ -39,6 +39,13 @@ static PAST: LazyLock<Regex> = LazyLock::new(|| {
 static PRESENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"is|are|\w+'s|will|enough|can|do|does|got|going to|gonna|should|need"));
 static VAGUE_PAST: LazyLock<Regex> = LazyLock::new(|| pattern("recently|lately|earlier( on)?|so far|a while ago"));
+
+static BY_US: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^| )(i|we|to|just|let's) $").expect("a valid pattern"));
+
+fn is_bare_verb(words: &str) -> bool {
+    ["drop", "dropped", "fall", "fell", "died", "ease", "change", "pick up", "go down", "go up", "slow", "slow down"]
+        .contains(&words)
+}
 
 pub struct Slots {
     pub unit: Option<Unit>,
@@ -68,7 +75,10 @@ impl Slots {
         });
         let timeless = period.as_ref().map_or(text.to_owned(), |(_, range)| without(text, range.clone()));
 
-        let aggregate = AGGREGATES.iter().find(|(_, words)| words.is_match(&timeless));
+        // In "before we drop the hook" it is not the reading that drops.
+        let is_of_reading =
+            |found: regex::Match| !BY_US.is_match(&timeless[..found.start()]) || !is_bare_verb(found.as_str());
+        let aggregate = AGGREGATES.iter().find(|(_, words)| words.find_iter(&timeless).any(is_of_reading));
         let mut rest = VAGUE_PAST.replace_all(&timeless, "").into_owned();
         let unit_words = unit.as_ref().and_then(|unit| UNITS.iter().find(|known| known.0 == unit.0));
         for words in unit_words.map(|unit| &unit.1).into_iter().chain(aggregate.map(|aggregate| &aggregate.1)) {

@@ -13,6 +13,9 @@ pub fn pattern(words: &str) -> Regex {
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     pattern("u+m+|u+h+m?|e+r+m?|ah+|hmm+|please|pls|you know|i mean|(hey |hi |ok |okay )?(leadsman|leads man)")
 });
+/// A recogniser writes "SOG" as "s o g".
+static SPELLED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?:^| )(?:[a-z] ){2,}[a-z](?-u:\b)|(?: [ap] m)(?-u:\b)").expect("a valid pattern"));
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "^((so|ok|okay|well|hey|oi|hi|hello|yo|oh|yeah|like|right|alright|boat|computer) )+(what|how|where|when|is|are|any|do|can|could|give|tell|and)",
@@ -47,6 +50,7 @@ pub fn normalize(text: &str) -> String {
         _ => ' ',
     });
     let text = NOISE.replace_all(&kept.collect::<String>(), " ").split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = SPELLED.replace_all(&text, |letters: &regex::Captures| format!(" {}", letters[0].replace(' ', "")));
     let text = replace_numbers_in_text(&text, &Language::english(), 0.0);
     let text = text.split_whitespace().map(spelled).collect::<Vec<_>>().join(" ");
     OPENING.replace(&text, "$3").into_owned()

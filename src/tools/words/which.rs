@@ -25,7 +25,8 @@ const ORDINARY: &str = "left right back after front bow stern fore middle mid ce
 /// Words that stand before the noun and name nothing.
 const NAMELESS: &str = "our your current total whole entire old poor bloody damn darn boat boat's ship's ships overall actual latest \
     present each every both all 2 two either remaining full empty diesel electric inboard outboard volvo yanmar volt v 12 24 48 \
-    exact real ambient relative room high low lowest highest fullest emptiest average max min maximum minimum solar water fuel";
+    exact real ambient relative room high low lowest highest fullest emptiest average max min maximum minimum solar water fuel \
+    charge mains shore air surface";
 
 fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
