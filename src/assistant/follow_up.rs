@@ -3,82 +3,107 @@
 use super::Asked;
 use crate::boat::View;
 use crate::tools::instances::{self, TANK_KINDS, canonical_words};
-use crate::tools::words::{Period, Slots, Subject, is_filler, pattern, which};
-use crate::tools::{Tool, Topic};
+use crate::tools::words::{Period, Slots, Subject, is_filler, is_noun, pattern, which};
+use crate::tools::{Query, Tool, Topic};
 use crate::vessel::{Group, Quantity};
 use regex::Regex;
 use std::sync::LazyLock;
 
-static LEANS: LazyLock<Regex> =
-    LazyLock::new(|| pattern("^and|^(what|how) about|it|its|it's|they|them|their|that|she|her"));
+static OPENS: LazyLock<Regex> = LazyLock::new(|| pattern("^and|^(what|how) about|^same|^now (for|the)"));
+static POINTS: LazyLock<Regex> = LazyLock::new(|| pattern("it|its|it's|they|them|their|that|she|her"));
+
+pub fn names_a_subject(text: &str) -> bool {
+    Subject::all().iter().any(|subject| subject.reply.is_none() && subject.words().is_match(text))
+}
 
 /// The earlier query with whatever `text` changes in it, where `text` says nothing else. With `is_joined` the two
 /// were asked in one breath.
 pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option<Asked> {
     let (subject, before) = (earlier.subject, &earlier.query);
     let slots = Slots::read(text);
-    let is_space = matches!(
+    let opens = is_joined || OPENS.is_match(text);
+    // One that has a subject of its own must show that it leans.
+    if names_a_subject(&slots.rest) && !opens && !POINTS.is_match(text) {
+        return None;
+    }
+    let is_temperature = matches!(
         before.topics[..],
         [Topic::Temperatures | Topic::Reading(Quantity::AirTemperature | Quantity::SeaTemperature)]
     );
-    let group = before.topics.first().and_then(Topic::group);
-    let names =
-        group.or(is_space.then_some(Group::Space)).map_or(Vec::new(), |group| which(view, group, &slots.rest, true));
+    let group = before.topics.first().and_then(Topic::group).or(is_temperature.then_some(Group::Space));
+    let names = group.map_or(Vec::new(), |group| which(view, group, &slots.rest, true));
+    let is_name = |word: &str, group: Group| {
+        // After the batteries, "and the engine?" is not about the engine's battery.
+        let is_elsewhere =
+            |other: &Subject| other.reply.is_none() && other.tool() != subject.tool() && other.words().is_match(word);
+        let is_named = canonical_words(group, word).first().is_some_and(|word| names.contains(word));
+        is_named && (subject.words().is_match(&slots.rest) || !Subject::all().iter().any(is_elsewhere))
+            || is_noun(group, word) && (!names.is_empty() || text.contains("other"))
+            || ["number", "hand"].contains(&word)
+    };
     let is_spent = |rest: &str| {
-        let is_name = |word: &str| {
-            let words = canonical_words(group.unwrap_or(Group::Space), word);
-            words.iter().all(|word| names.contains(word)) && (!names.is_empty() || text.contains("other"))
-                || word == "number"
-        };
-        rest.split_whitespace().all(|word| is_filler(word) || is_name(word))
+        rest.split_whitespace().all(|word| is_filler(word) || group.is_some_and(|group| is_name(word, group)))
     };
 
-    let may_change_topic = is_joined
-        || LEANS.is_match(text)
-        || text.split(' ').count() <= 2 && slots.rest.split(' ').all(|word| !names_a_subject(word));
+    let may_change_topic = opens || POINTS.is_match(text) || text.split(' ').count() <= 2;
     let has_cue = may_change_topic && subject.without_cue(&slots.rest).is_some_and(|rest| is_spent(&rest));
     if !has_cue && !is_spent(&slots.rest) {
         return None;
     }
     let mut query = before.clone();
     if has_cue {
-        let fresh = subject.query(view, text, &slots);
-        if fresh.topics.first().and_then(Topic::group) != group || !fresh.which.is_empty() {
-            query.which = fresh.which;
-        }
-        query.topics = fresh.topics;
-        if fresh.aggregate.is_some() || !is_joined && !slots.is_past_tense && !text.starts_with("and") {
-            (query.period, query.aggregate) =
-                (fresh.period.or(query.period.filter(|_| fresh.aggregate.is_some())), fresh.aggregate);
-        }
+        change_topic(&mut query, subject.query(view, text, &slots), opens || slots.is_past_tense);
     }
-    if let Some(group) = group.filter(|_| !has_cue || query.which == before.which) {
-        let changes_kind = names.iter().any(|name| TANK_KINDS.contains(&name.as_str()) || name == "water");
-        let kinds = before.which.iter().filter(|word| TANK_KINDS.contains(&word.as_str()) && !changes_kind).cloned();
-        if !names.is_empty() {
-            query.which = kinds.chain(names.iter().cloned()).collect();
-        } else if text.contains("other") {
-            let (_, others) = instances::pick(view, group, &before.which);
-            let mut others = others.iter().filter(|other| !other.has("generator"));
-            query.which = others
-                .next()
-                .filter(|_| others.next().is_none())
-                .map_or(kinds.collect(), |other| vec![other.path.to_owned()]);
-        }
-    } else if is_space && !has_cue && !names.is_empty() {
-        (query.topics, query.which) = (vec![Topic::Reading(Quantity::SpaceTemperature)], names);
+    if let Some(group) = group.filter(|_| query.which == before.which && (!has_cue || !is_temperature)) {
+        change_instance(view, &mut query, group, names, text.contains("other"));
     }
     query.unit = slots.unit.or(query.unit);
+    let is_moment = |period: Option<Period>| matches!(period, Some(Period::At(_)));
+    let says_now = text.split(' ').any(|word| ["now", "currently"].contains(&word));
     if slots.period.is_some() || slots.aggregate.is_some() {
-        query.period = slots.period.or(query.period.filter(|period| !matches!(period, Period::At(_))));
-        query.aggregate = slots.aggregate.or(query.aggregate.filter(|_| !matches!(slots.period, Some(Period::At(_)))));
-    } else if text.split(' ').any(|word| ["now", "currently"].contains(&word)) {
+        query.aggregate = slots.aggregate.or(query.aggregate.filter(|_| !is_moment(slots.period)));
+        query.period = slots.period.or(query
+            .period
+            .filter(|_| !is_moment(query.period) || slots.aggregate == Some(crate::tools::Aggregate::Trend)));
+    } else if says_now {
         (query.period, query.aggregate) = (None, None);
     }
     query.tool = if query.is_about_the_past() { Tool::known("get_history") } else { subject.tool()? };
-    (query != *before || is_joined || text.contains("now") || slots.unit.is_some()).then_some(Asked { subject, query })
+    let is_meant = query != *before || opens || says_now || slots.unit.is_some();
+    (is_meant && !query.topics.is_empty()).then_some(Asked { subject, query })
 }
 
-pub fn names_a_subject(text: &str) -> bool {
-    Subject::all().iter().any(|subject| subject.reply.is_none() && subject.words().is_match(text))
+fn change_topic(query: &mut Query, fresh: Query, keeps_time: bool) {
+    let group = |query: &Query| query.topics.first().and_then(Topic::group);
+    if group(&fresh) != group(query) || fresh.which.iter().any(|word| !query.which.contains(word)) {
+        query.which = fresh.which.clone();
+    }
+    if fresh.aggregate.is_some() || !keeps_time {
+        query.period = query.period.filter(|_| keeps_time).or(fresh.period);
+        query.aggregate = fresh.aggregate;
+    }
+    query.topics = fresh.topics;
+    if query.topics.iter().any(|topic| topic.quantities().is_empty()) {
+        (query.period, query.aggregate) = (None, None);
+    }
+}
+
+fn change_instance(view: View, query: &mut Query, group: Group, names: Vec<String>, is_the_other: bool) {
+    let is_kind = |word: &String| TANK_KINDS.contains(&word.as_str()) || word == "water";
+    let kinds: Vec<String> =
+        query.which.iter().filter(|word| is_kind(word) && !names.iter().any(is_kind)).cloned().collect();
+    if !names.is_empty() {
+        let of_kind = [kinds, names.clone()].concat();
+        // "And the day tank?" may be of another kind.
+        let fits = |words: &[String]| !instances::pick(view, group, words).0.is_empty();
+        let is_side = names.iter().all(|name| instances::is_usual_name(group, name) || name.parse::<u16>().is_ok());
+        query.which = if !fits(&of_kind) && fits(&names) && !is_side { names } else { of_kind };
+        if group == Group::Space && query.topics.first().and_then(Topic::group).is_none() {
+            query.topics = vec![Topic::Reading(Quantity::SpaceTemperature)];
+        }
+    } else if is_the_other {
+        let (_, mut others) = instances::pick(view, group, &query.which);
+        others.retain(|other| !other.has("generator"));
+        query.which = if let [other] = &others[..] { vec![other.path.to_owned()] } else { kinds };
+    }
 }

@@ -1,6 +1,7 @@
 //! From a question to tool calls to an answer. A model only works out what was asked.
 
 mod clauses;
+mod decide;
 mod follow_up;
 mod names;
 mod router;

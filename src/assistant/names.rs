@@ -18,6 +18,7 @@ static GOAL_AFTER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:to|reach|at|in|for|until|till|far is) (?:the )?(?<name>[a-z]+)"));
 static SHIP_KINDS: LazyLock<Regex> =
     LazyLock::new(|| pattern("ferry|tanker|cargo|freighter|container|trawler|fishing|tug|sailboat|yacht|pilot"));
+static BEACON: LazyLock<Regex> = LazyLock::new(|| pattern("(the|that) (distress )?(beacon|sart|epirb|casualty)"));
 static DETAILS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"mmsi|m m s i|call ?sign|(kind|type|sort) of|how (big|large)|how long is|length|destination|bound|details|where.* (going|headed|heading)",
@@ -98,6 +99,14 @@ pub fn stranger(router: &Router, text: &str) -> Option<String> {
 
 /// The MMSI of the nearest ship of a kind that is named, as in "the tanker".
 pub fn ship_of_kind(view: View, text: &str) -> Option<String> {
+    if BEACON.is_match(text) {
+        return view
+            .now
+            .traffic()
+            .iter()
+            .find(|seen| seen.contact.beacon().is_some())
+            .map(|seen| seen.contact.mmsi.clone());
+    }
     let kind = match SHIP_KINDS.find(text)?.as_str() {
         "ferry" => "passenger",
         "freighter" | "container" => "cargo",

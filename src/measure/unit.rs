@@ -148,6 +148,7 @@ units! {
     Watts "W" 1.0, 0 "watt" "watts" "W" "";
     WattHours "J" 3600.0, 0 "watt hour" "watt hours" "Wh" "";
     KilowattHours "J" 3.6e6, 2 "kilowatt hour" "kilowatt hours" "kWh" "kilowatt hours|kwh";
+    Kilowatts "W" 1000.0, 2 "kilowatt" "kilowatts" "kW" "kilowatts?|kw";
     AmpHours "C" 3600.0, 1 "amp hour" "amp hours" "Ah" "";
     Percent "ratio" 0.01, 0 "percent" "percent" "%" "";
     Rpm "Hz" 1.0 / 60.0, 0 "rpm" "rpm" "rpm" "";
@@ -182,6 +183,7 @@ pub struct Units {
     pub barometer: Unit,
     pub pressure: Unit,
     pub volume: Unit,
+    pub power: Unit,
     pub energy: Unit,
 }
 
@@ -196,13 +198,14 @@ impl Default for Units {
             barometer: Unit::Hectopascals,
             pressure: Unit::Bar,
             volume: Unit::Litres,
+            power: Unit::Watts,
             energy: Unit::WattHours,
         }
     }
 }
 
 impl Units {
-    fn choices(&mut self) -> [(&'static str, &mut Unit); 9] {
+    fn choices(&mut self) -> [(&'static str, &mut Unit); 10] {
         [
             ("depth", &mut self.depth),
             ("distance", &mut self.distance),
@@ -212,6 +215,7 @@ impl Units {
             ("barometer", &mut self.barometer),
             ("pressure", &mut self.pressure),
             ("volume", &mut self.volume),
+            ("power", &mut self.power),
             ("energy", &mut self.energy),
         ]
     }
@@ -248,7 +252,7 @@ impl Units {
             Pressure => self.pressure,
             Voltage => Unit::Volts,
             Current => Unit::Amps,
-            Power => Unit::Watts,
+            Power => self.power,
             Energy => self.energy,
             Charge => Unit::AmpHours,
             Ratio => Unit::Percent,

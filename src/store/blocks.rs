@@ -69,10 +69,9 @@ impl Tier {
             let stored: Option<Vec<u8>> = get.query_row([key], |row| row.get(0)).optional()?;
             let mut block: Vec<Bucket> = stored.map_or(Ok(Vec::new()), |bytes| postcard::from_bytes(&bytes))?;
             // A restart splits a minute in two.
-            if let Some(last) = block.last_mut().filter(|last| last.minute == new[0].minute)
-                && let Some(whole) = Bucket::merge(&[*last, new[0]], rollup)
-            {
-                *last = Bucket { minutes: last.minutes, ..whole };
+            if let Some(last) = block.last_mut().filter(|last| last.minute == new[0].minute) {
+                let earlier = std::mem::replace(last, new[0]);
+                last.absorb(earlier, rollup);
             }
             block.extend(new);
             block.sort_by_key(|bucket| bucket.minute);

@@ -38,6 +38,13 @@ impl Bucket {
         self.start() + Millis::from(self.minutes) * MINUTE
     }
 
+    /// Takes in an earlier part of the same minute.
+    pub(super) fn absorb(&mut self, earlier: Self, rollup: Rollup) {
+        if let Some(whole) = Self::merge(&[earlier, *self], rollup) {
+            *self = Self { minutes: self.minutes, ..whole };
+        }
+    }
+
     /// Buckets in order, as one. Each minute weighs the same, however fast its sensor sent.
     pub fn merge(buckets: &[Self], rollup: Rollup) -> Option<Self> {
         let (first, last) = (buckets.first()?, buckets.last()?);

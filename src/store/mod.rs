@@ -29,11 +29,17 @@ impl History<'_> {
     /// The buckets of a path that overlap a period, in order.
     pub fn buckets(self, path: &str, from: Millis, to: Millis) -> anyhow::Result<Vec<Bucket>> {
         let (from, to) = (minute_of(from), minute_of(to));
-        let (recent, first_held) = self.recent.buckets(path, from, to);
+        let (mut recent, first_held) = self.recent.buckets(path, from, to);
         let mut buckets = match self.archive {
-            Some(archive) if from < first_held => archive.lock().buckets(path, from, to.min(first_held - 1))?,
+            Some(archive) if from <= first_held => archive.lock().buckets(path, from, to.min(first_held))?,
             _ => Vec::new(),
         };
+        // A restart splits a minute between the two.
+        if let Some(first) = recent.first_mut()
+            && let Some(last) = buckets.pop_if(|last| last.minute == first.minute)
+        {
+            first.absorb(last, self.recent.rollup(path));
+        }
         buckets.extend(recent);
         Ok(buckets)
     }

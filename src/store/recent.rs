@@ -92,6 +92,10 @@ impl Recent {
         self.events.iter()
     }
 
+    pub(super) fn rollup(&self, path: &str) -> Rollup {
+        self.series.get(path).map_or(Rollup::Mean, |series| series.rollup)
+    }
+
     /// The buckets in a period, and the first minute held.
     pub(super) fn buckets(&self, path: &str, from: u32, to: u32) -> (Vec<Bucket>, u32) {
         let Some(series) = self.series.get(path) else { return (Vec::new(), u32::MAX) };

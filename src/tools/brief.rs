@@ -100,6 +100,13 @@ impl<'a> Brief<'a> {
         }
     }
 
+    /// Says what is only of help beside the main answer, where there is time for it.
+    pub fn add(&mut self, fact: impl Into<Term>) {
+        if !self.query.is_one_of_several {
+            self.say(fact);
+        }
+    }
+
     /// Says that something is old or missing.
     pub fn regret(&mut self, fact: impl Into<Term>) {
         self.report.has_gaps = true;

@@ -3,7 +3,7 @@
 use crate::boat::View;
 use crate::phrase;
 use crate::speech::{Term, words_of_path};
-use crate::vessel::Group;
+use crate::vessel::{Group, Quantity};
 
 pub struct Instance<'a> {
     /// The start of its paths.
@@ -129,6 +129,17 @@ pub fn all<'a>(view: View<'a>, group: Group) -> Vec<Instance<'a>> {
         let given = [view.config.names.get(path).map(String::as_str), view.now.name_of(path), Some(id)];
         let texts = given.iter().flatten().chain([&kind]);
         let mut words: Vec<String> = texts.flat_map(|text| canonical_words(group, text)).collect();
+
+        if group == Group::Battery {
+            let volts = view.now.sent(Quantity::BatteryVoltage, path).and_then(|reading| reading.last?.number());
+            let systems = [(9.0..16.0, "12v"), (20.0..32.0, "24v"), (40.0..62.0, "48v")];
+            words.extend(
+                systems
+                    .into_iter()
+                    .find(|system| volts.is_some_and(|volts| system.0.contains(&volts)))
+                    .map(|system| system.1.to_owned()),
+            );
+        }
 
         let label = words_of_path(given.into_iter().flatten().next().unwrap_or(id));
         let is_alone = paths.iter().filter(|other| self::noun(group, other).0 == noun).count() == 1;

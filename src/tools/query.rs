@@ -19,6 +19,8 @@ pub struct Query {
     pub within: Option<f64>,
     /// A tool that is called by name gives its whole report. A question gets only what it asks.
     pub is_called: bool,
+    /// Beside another question, each gets only its main answer.
+    pub is_one_of_several: bool,
 }
 
 impl Query {
@@ -32,6 +34,7 @@ impl Query {
             aggregate: None,
             within: None,
             is_called: false,
+            is_one_of_several: false,
         }
     }
 
@@ -87,6 +90,7 @@ pub enum Topic {
     Solar,
     Alternators,
     ShoreChargers,
+    ShorePower,
     Inverters,
     Tanks,
     Range,
@@ -103,6 +107,7 @@ pub enum Topic {
     Where,
     Fix,
     Speed,
+    BoatSpeed,
     Head,
     Track,
     Stream,
@@ -167,6 +172,7 @@ impl Topic {
             Self::Where => &[Position],
             Self::Fix => &[Satellites],
             Self::Speed | Self::Navigation => &[SpeedOverGround, SpeedThroughWater],
+            Self::BoatSpeed => &[SpeedThroughWater, SpeedOverGround],
             Self::Head => &[Heading, HeadingMagnetic, Course],
             Self::Track => &[Course, CourseMagnetic],
             Self::Stream => &[Drift],

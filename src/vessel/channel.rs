@@ -12,6 +12,8 @@ use std::sync::Arc;
 const MOST_SOURCES: usize = 8;
 /// How long a state outlives the last word from its source.
 const SOURCE_LIFE: Millis = 10 * MINUTE;
+/// How the paths of counters outside the table end.
+const COUNTERS: [&str; 6] = ["Count", ".cycles", ".runTime", ".runtime", ".counter", "Counter"];
 const LONGEST_TEXT: usize = 1024;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,6 +90,7 @@ impl Channel {
             Some(quantity) => quantity.row().kind,
             None if self.path.starts_with("design.") || self.path.ends_with(".name") => Kind::Setting,
             None if !self.path.contains('.') => Kind::Setting,
+            None if is_number && COUNTERS.iter().any(|ending| self.path.ends_with(ending)) => Kind::Counter,
             None if is_number || !self.members.is_empty() => SLOW,
             None => Kind::State,
         };

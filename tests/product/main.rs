@@ -1,5 +1,19 @@
 //! Tests of the binary as its users run it. One crate, so that it links once.
 
+mod conversation;
+mod daemon;
+mod field_reports;
+mod first_use;
 mod graded;
+mod guard;
+mod history;
+mod judgements;
 mod made_up;
+mod properties;
+mod real_server;
+mod store;
+mod stream;
 mod support;
+mod surfaces;
+mod verbs;
+mod wire;

@@ -85,7 +85,7 @@ async fn page(State(desk): State<Arc<Desk>>, Extension(caller): Extension<Caller
                     @if allows(KEEP_WATCH) {
                         section #keeping {
                             form #watch {
-                                label { "Radius in metres" input name="radius" type="number" inputmode="numeric" min="5" max="2000" value="40" required; }
+                                label { "Radius, metres" input name="radius" type="number" inputmode="numeric" min="5" max="2000" value="40" required; }
                                 button { "Set here" }
                                 button #clear type="button" { "Clear" }
                             }

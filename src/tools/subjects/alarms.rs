@@ -129,7 +129,7 @@ pub fn past(brief: &mut Brief, stretch: &Stretch) {
         if raised.len() == 1 { "was 1 alarm".into() } else { phrase!("were {} alarms", raised.len()) },
         &stretch.label
     ));
-    for (severity, event) in raised.iter().rev().take(3) {
+    for (severity, event) in raised.iter().rev().take(MOST_SPOKEN) {
         let about = Term::Outside(event.about.clone());
         let what = match event.key.strip_prefix("leadsman.").map(|own| own.split('.').collect::<Vec<_>>()).as_deref() {
             Some(["anchor", "dragging"]) => "dragging anchor".into(),

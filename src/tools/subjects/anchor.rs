@@ -31,10 +31,13 @@ pub fn watch(brief: &mut Brief) {
             .get(Position)
             .and_then(|fix| fix.age)
             .map(|age| phrase!(": the last fix was {} ago", Term::Span(age)));
-        return brief.regret(phrase!(
+        brief.regret(phrase!(
             "I can't tell if the anchor has moved, because I have no current position{}. Check on deck",
             age
         ));
+        let radius =
+            anchorage.radius.map(|radius| phrase!("the watch is set to {}", Term::Amount(radius, Dimension::Length)));
+        return radius.into_iter().for_each(|radius| brief.add(radius));
     };
     brief.live(Position);
     brief.field("distance_m", swing.distance);
@@ -64,7 +67,7 @@ pub fn watch(brief: &mut Brief) {
             Term::Amount(stray, Dimension::Length)
         )),
         None if swing.hold == Hold::Crossing => brief.say("that is by the latest fix alone"),
-        None => brief.say(lies),
+        None => brief.add(lies),
     }
     if !anchorage.is_confirmed {
         brief.say("the anchor's position is the last known");

@@ -56,7 +56,8 @@ pub fn summary(brief: &mut Brief, bank: &Instance, with_outlook: bool) -> Option
 }
 
 pub fn state(brief: &mut Brief) {
-    let is_short = instances::pick(brief.view, Group::Battery, &brief.query.which).0.len() <= 2;
+    let is_short =
+        instances::pick(brief.view, Group::Battery, &brief.query.which).0.len() <= 2 && !brief.query.is_one_of_several;
     brief.each(Group::Battery, &VITALS, |brief, bank| {
         let Some(summary) = summary(brief, bank, is_short) else { return brief.tell(&VITALS, Some(bank)) };
         brief.say(summary);

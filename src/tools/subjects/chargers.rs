@@ -67,6 +67,44 @@ pub fn alternators(brief: &mut Brief) {
     }
 }
 
+/// The specification has no path for shore power, so it is known by the names that makers give it.
+pub fn shore(brief: &mut Brief) {
+    let is_inlet = |path: &str| {
+        let is_ac =
+            path.starts_with("electrical.") && !path.starts_with("electrical.chargers.") || path.contains(".acin.");
+        is_ac && ["shore", "grid", ".acin."].iter().any(|name| path.to_lowercase().contains(name))
+    };
+    let readings: Vec<_> = brief
+        .now
+        .channels()
+        .filter(|channel| is_inlet(&channel.path))
+        .filter_map(|channel| brief.now.read(channel))
+        .collect();
+    let of = |dimension| {
+        readings
+            .iter()
+            .filter(|reading| reading.dimension == dimension && !reading.path.contains("imit"))
+            .min_by_key(|reading| reading.status)
+    };
+    let Some(main) = of(Dimension::Voltage).or(of(Dimension::Power)).or(of(Dimension::Current)) else {
+        brief.regret("I have no reading of shore power");
+        if !brief.now.instances(Group::Charger).is_empty() {
+            devices(brief, Group::Charger);
+        }
+        return;
+    };
+    let Some(value) = main.number() else { return brief.tell_reading("shore power".into(), Some(main)) };
+    let verdict = match main.dimension {
+        Dimension::Voltage if value < 70.0 => "shore power is off, at {}",
+        _ if value == 0.0 => "no shore power is being drawn: {}",
+        _ => "shore power is on, at {}",
+    };
+    let parts =
+        [Dimension::Voltage, Dimension::Current, Dimension::Power, Dimension::Frequency].into_iter().filter_map(of);
+    let parts = parts.filter(|reading| reading.is_live()).map(|reading| brief.value(reading)).collect();
+    brief.say(phrase!(verdict, Term::Series(parts)));
+}
+
 pub fn all(brief: &mut Brief) {
     let before = brief.report.facts.len();
     if brief.now.get(SolarTotal).is_some() || !brief.now.instances(Group::Solar).is_empty() {

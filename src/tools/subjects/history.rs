@@ -179,7 +179,7 @@ fn tell_best(brief: &mut Brief, candidates: Vec<Series>, asked: Option<&Stretch>
     if stretch.is_moment() {
         let then = value_at(&found, stretch.from, series.dimension).unwrap_or(whole.mean.into());
         let volume = series.capacity.map(|capacity| phrase!(", {}", Term::Amount(capacity * then, Dimension::Volume)));
-        return brief.say(phrase!("the {} {} was {}{}", name, when, series.amount(then), volume));
+        return brief.say(phrase!("{}, the {} was {}{}", when, name, series.amount(then), volume));
     }
     let is_bearing = matches!(series.dimension, Dimension::TrueBearing | Dimension::MagneticBearing);
     match aggregate {
@@ -187,7 +187,7 @@ fn tell_best(brief: &mut Brief, candidates: Vec<Series>, asked: Option<&Stretch>
         Aggregate::Least | Aggregate::Greatest if !is_bearing => {
             extreme(brief, series, when, &found, aggregate == Aggregate::Greatest)
         }
-        Aggregate::Mean => brief.say(phrase!("the average {} {} was {}", name, when, series.amount(whole.mean))),
+        Aggregate::Mean => brief.say(phrase!("{}, the average {} was {}", when, name, series.amount(whole.mean))),
         Aggregate::Total
             if matches!(
                 series.dimension,
@@ -200,10 +200,14 @@ fn tell_best(brief: &mut Brief, candidates: Vec<Series>, asked: Option<&Stretch>
         _ => {
             let [least, greatest] =
                 [whole.least, whole.greatest].map(|value| Term::Amount(value.into(), series.dimension));
+            if brief.report.voice.words(&least) == brief.report.voice.words(&greatest) {
+                brief.say(phrase!("{}, the {} was steady at {}", when, name, least));
+                return gaps(brief, &stretch, &found, series.reach(), series.age);
+            }
             brief.say(phrase!(
-                "the {} {} ranged from {} to {}, and averaged {}",
-                name,
+                "{}, the {} ranged from {} to {}, and averaged {}",
                 when,
+                name,
                 least,
                 greatest,
                 series.amount(whole.mean)
@@ -267,10 +271,10 @@ fn extreme(brief: &mut Brief, series: &Series, when: &Term, found: &[Bucket], is
     };
     let about = if bucket.minutes > 1 { "about " } else { "" };
     brief.say(phrase!(
-        "the {} {} {} was {}, at {}{}",
+        "{}, the {} {} was {}, at {}{}",
+        when,
         word,
         &series.name,
-        when,
         series.amount(value(bucket)),
         about,
         Term::Clock(bucket.start())
@@ -325,7 +329,7 @@ fn integral(brief: &mut Brief, series: &Series, when: &Term, found: &[Bucket]) {
         }
     };
     let out = (lost > 0.0).then(|| phrase!(" in and {} out", Term::Amount(lost, dimension)));
-    brief.say(phrase!("the {} {} came to {}{}", &series.name, when, Term::Amount(gained, dimension), out));
+    brief.say(phrase!("{}, the {} came to {}{}", when, &series.name, Term::Amount(gained, dimension), out));
 }
 
 /// A counter counts on through a gap. One that was reset counts on from nothing.

@@ -10,6 +10,7 @@ pub mod history;
 mod navigation;
 pub mod readings;
 pub mod route;
+mod search;
 pub mod sky;
 mod status;
 mod tanks;
@@ -19,7 +20,7 @@ mod weather;
 mod wind;
 
 pub use history::track;
-pub use readings::search;
+pub use search::search;
 pub use sky::voice;
 
 use super::brief::Brief;
@@ -65,6 +66,7 @@ fn tell_present(brief: &mut Brief, topic: &Topic) {
         Solar => chargers::solar(brief),
         Alternators => chargers::alternators(brief),
         ShoreChargers => chargers::devices(brief, Group::Charger),
+        ShorePower => chargers::shore(brief),
         Inverters => chargers::devices(brief, Group::Inverter),
         Tanks => tanks::levels(brief),
         Range => engine::range(brief),
@@ -79,7 +81,7 @@ fn tell_present(brief: &mut Brief, topic: &Topic) {
         Weather => weather::conditions(brief),
         Where => navigation::position(brief),
         Fix => navigation::fix(brief),
-        Speed => navigation::speed(brief),
+        Speed | BoatSpeed => navigation::speed(brief),
         Head => navigation::heading(brief),
         Track => navigation::course(brief),
         Stream => navigation::current(brief),

@@ -11,7 +11,22 @@ use crate::vessel::Quantity::{self, *};
 use crate::vessel::{Reading, Value};
 
 pub fn position(brief: &mut Brief) {
-    brief.tell(&[Position], None);
+    let fix = brief.now.get(Position);
+    match fix.as_ref().and_then(|fix| Some((fix, fix.age?))) {
+        Some((fix, _)) if fix.is_live() => {
+            let place = brief.value(fix);
+            brief.say(phrase!("our position is {}", place));
+        }
+        Some((fix, age)) => {
+            let place = brief.value(fix);
+            brief.regret(phrase!(
+                "I have no current position: the last GPS fix, {} ago, was {}",
+                Term::Span(age),
+                place
+            ));
+        }
+        None => brief.tell(&[Position], None),
+    }
 }
 
 pub fn fix(brief: &mut Brief) {

@@ -1,9 +1,8 @@
 //! Any single reading, by quantity, by path or by the words of its name.
 
-use crate::boat::View;
 use crate::measure::Dimension;
 use crate::phrase;
-use crate::speech::{Style, Term, Voice, printable, words_of_path};
+use crate::speech::{Style, Term, Voice, printable};
 use crate::tools::Topic;
 use crate::tools::brief::{Brief, MOST_SPOKEN, name, name_of_path, value_term};
 use crate::tools::instances;
@@ -197,55 +196,4 @@ pub fn instruments(brief: &mut Brief) {
         return brief.regret("I have heard none of the usual instruments");
     }
     brief.say(phrase!("the boat has reported {}", Term::List(names)));
-}
-
-/// Words that many paths share, and that can't pick one by themselves.
-const COMMON: &str = "environment electrical navigation sensors inside outside state status value current level \
-    temperature voltage power pressure speed time water bank tanks tank propulsion engine main port starboard \
-    switches the of on to in at is it design position number total wind depth battery batteries rate forward aft";
-
-#[derive(Default)]
-pub struct Found {
-    pub paths: Vec<String>,
-    /// The uncommon words by which they were found.
-    pub telling: Vec<String>,
-    /// How many uncommon words matched, and how many in all.
-    score: (usize, usize),
-}
-
-/// The paths whose own words best match some words. With `only_unlisted`, only those outside the table of quantities.
-pub fn search(view: View, words: &[&str], only_unlisted: bool) -> Found {
-    let stem = |word: &str| word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word).to_owned();
-    let mut asked: Vec<String> = words.iter().map(|word| stem(word)).collect();
-    asked.extend(words.windows(2).map(|pair| stem(&pair.concat())));
-    let mut best = Found::default();
-    for channel in view.now.channels().filter(|channel| !only_unlisted || channel.quantity.is_none()) {
-        // A receiver's date can be years out, and the time and the route have tools of their own.
-        if ["navigation.datetime", "navigation.course"].iter().any(|stem| channel.path.starts_with(stem)) {
-            continue;
-        }
-        let (parent, _) = channel.path.rsplit_once('.').unwrap_or_default();
-        let labels = [channel.meta.display_name.as_deref(), channel.quantity.map(|quantity| quantity.row().name)];
-        let labels = labels.into_iter().flatten().chain(view.now.name_given(parent)).chain([&*channel.path]);
-        let text = labels.map(words_of_path).collect::<Vec<_>>().join(" ");
-        let mut own: Vec<&str> = text.split(' ').collect();
-        let joined: Vec<String> = own.windows(2).map(|pair| pair.concat()).collect();
-        own.extend(joined.iter().map(String::as_str));
-        own.sort_unstable();
-        own.dedup();
-        let matched: Vec<_> = own.into_iter().filter(|word| asked.contains(&stem(word))).collect();
-        let is_telling = |word: &&&str| word.len() > 2 && !COMMON.split(' ').any(|common| common == **word);
-        let score = (matched.iter().filter(is_telling).count(), matched.len());
-        let is_readable =
-            || view.now.read(channel).is_some_and(|reading| !matches!(reading.last, Some(Value::Other(_))));
-        if score.0 > 0 && score >= best.score && !channel.path.ends_with(".name") && is_readable() {
-            if score > best.score {
-                let telling = matched.iter().filter(is_telling).map(|&word| word.to_owned()).collect();
-                best = Found { paths: Vec::new(), telling, score };
-            }
-            best.paths.push(channel.path.to_string());
-        }
-    }
-    best.paths.truncate(4);
-    best
 }

@@ -1,13 +1,14 @@
 //! The boat as a whole: what is wrong, who we are, and what to do in an emergency.
 
-use super::{alarms, battery, depth, tanks, weather, wind};
+use super::{alarms, battery, depth, readings, tanks, weather, wind};
 use crate::measure::{Dimension, Millis};
 use crate::phrase;
 use crate::speech::Term;
+use crate::tools::Topic;
 use crate::tools::brief::Brief;
-use crate::tools::{Topic, instances};
+use crate::tools::instances::{self, Instance};
 use crate::vessel::Quantity::{self, *};
-use crate::vessel::{Group, Hold, Kind, Link};
+use crate::vessel::{Group, Hold, Kind, Link, Reading, Status};
 
 const LOW_BATTERY: f64 = 0.2;
 const LOW_TANK: f64 = 0.1;
@@ -33,6 +34,17 @@ pub fn silent_instruments(brief: &Brief) -> Vec<(&'static str, Option<Millis>)> 
     readings.filter(|(_, reading)| !reading.is_live()).map(|(name, reading)| (name, reading.age)).collect()
 }
 
+/// Lesser sensors that have stopped, or that send what can't be true.
+fn silent_sensors(brief: &Brief) -> Vec<Term> {
+    let watched = [SeaTemperature, AirTemperature, SpaceTemperature, Level, Heel, Rudder];
+    let channels =
+        brief.now.channels().filter(|channel| channel.quantity.is_some_and(|quantity| watched.contains(&quantity)));
+    let has_failed =
+        |reading: &Reading| reading.status == Status::Impossible || !reading.is_live() && reading.last.is_some();
+    let failed = channels.filter_map(|channel| brief.now.read(channel)).filter(has_failed);
+    failed.take(3).map(|reading| readings::path_name(brief, &reading.path)).collect()
+}
+
 pub fn is_all_quiet(brief: &Brief) -> bool {
     let mut gauges = brief.now.channels().filter(|channel| matches!(channel.kind(), Kind::Gauge(_)));
     !gauges.any(|channel| brief.now.read(channel).is_some_and(|reading| reading.is_live()))
@@ -50,6 +62,10 @@ fn concerns(brief: &mut Brief) -> Vec<Term> {
             "I have no current reading from the {}",
             Term::List(silent.iter().map(|one| one.0.into()).collect())
         )),
+    }
+    let others = silent_sensors(brief);
+    if !others.is_empty() {
+        concerns.push(phrase!("I have no good reading of the {}", Term::List(others)));
     }
     if let Some(metres) = brief.now.live(DepthBelowKeel).filter(|&metres| metres < SHALLOW) {
         concerns.push(phrase!("there is only {} under the keel", Term::Amount(metres, Dimension::Depth)));
@@ -98,7 +114,11 @@ pub fn check(brief: &mut Brief) {
         brief.now.anchorage().filter(|anchorage| anchorage.radius.is_some()).and_then(|anchorage| anchorage.swing);
     let holding = swing.filter(|swing| swing.hold == Hold::Holding);
     let banks = instances::all(brief.view, Group::Battery);
-    let main = banks.iter().min_by_key(|bank| (brief.now.live_of(Charge, bank.path).is_none(), !bank.has("house")));
+    let watts = |bank: &Instance| brief.now.live_of(BatteryPower, bank.path).map_or(0, |watts| watts.abs() as i64);
+    // The one that is working hardest, which on an electric boat is the drive's.
+    let main = banks
+        .iter()
+        .max_by_key(|bank| (brief.now.live_of(Charge, bank.path).is_some(), watts(bank), bank.has("house")));
     let essentials = [
         holding.map(|swing| phrase!("the anchor is holding, {} off", Term::Amount(swing.distance, Dimension::Length))),
         depth::sounding(brief).map(|sounding| phrase!("the depth is {}", sounding.1)),

@@ -11,6 +11,7 @@ pub fn name(contact: &Contact) -> Term {
     match contact.name.as_deref().map(plain).filter(|name| !name.is_empty()) {
         // AIS has only capitals, which a synthesiser would spell out.
         Some(name) => Term::Outside(name.split(' ').map(title_case).collect::<Vec<_>>().join(" ")),
+        None if contact.beacon().is_some() => phrase!("distress beacon {}", Term::Outside(contact.mmsi.clone())),
         None if contact.mmsi.is_empty() => "an unnamed vessel".into(),
         None => phrase!("vessel {}", Term::Outside(contact.mmsi.clone())),
     }

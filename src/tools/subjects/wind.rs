@@ -70,6 +70,7 @@ pub fn wind(brief: &mut Brief) {
     let (blowing, has_apparent) = (blowing(brief), brief.now.live(ApparentWindSpeed).is_some());
     brief.field("beaufort", true_speed(brief).and_then(|speed| speed.number()).map(force));
     match blowing {
+        Some(blowing) if brief.query.is_one_of_several => return brief.say(blowing),
         Some(blowing) => brief.say(blowing),
         None if has_apparent => {}
         None => {

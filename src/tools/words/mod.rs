@@ -11,7 +11,7 @@ pub use lexicon::Subject;
 pub use period::{Moment, Period, Stretch};
 pub use slots::Slots;
 pub use text::{is_filler, normalize, pattern};
-pub use which::which;
+pub use which::{is_noun, which};
 
 use super::{Aggregate, Query, Tool, Topic, search};
 use crate::boat::View;
@@ -35,7 +35,7 @@ pub(super) fn history_query(view: View, what: &str) -> Result<Query> {
     let mut query = match (path, Subject::best_named_in(&text)) {
         (Some(path), _) => by_paths(vec![path.to_owned()]),
         (None, Some(subject)) => subject.query(view, &text, &slots),
-        (None, None) => by_paths(search(view, &text.split(' ').collect::<Vec<_>>(), false).paths),
+        (None, None) => by_paths(search(view, &slots.timeless, false).paths),
     };
     if query.topics.is_empty() {
         bail!("can't tell which reading {what:?} is: give a path, or words such as \"max wind\" or \"house battery\"");

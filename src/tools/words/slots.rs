@@ -17,11 +17,11 @@ static AGGREGATES: LazyLock<[(Aggregate, Regex); 5]> = LazyLock::new(|| {
         (Aggregate::Mean, r"average[ds]?|averaging|avg|(?:the|our) mean|^mean|typical(ly)?"),
         (
             Aggregate::Greatest,
-            r"max(imum|ed)?|highest|strongest|biggest|greatest|fastest|quickest|deepest|warmest|hottest|windiest|hardest|fullest|furthest|farthest|peak(ed)?|top (speed|wind|gust|revs|temp\w*)|(?:the|our) most|^most|worst|best|how (high|hot|warm|strong|hard|deep|windy|fast|big) (did|has|have) .*(get|got|go|gone|reach|blow|climb)",
+            r"max(imum|ed)?|highest|strongest|biggest|greatest|fastest|quickest|deepest|warmest|hottest|windiest|hardest|fullest|furthest|farthest|peak(ed)?|top (boat ?)?(speed|wind|gust|revs|temp\w*)|(?:the|our) most|^most|worst|best|(overnight|daytime|today's|yesterday's|the day's) high|how (high|hot|warm|strong|hard|deep|windy|fast|big) (did|has|have) .*(get|got|go|gone|reach|blow|climb)",
         ),
         (
             Aggregate::Least,
-            r"min(imum)?|lowest|least|shallowest|slowest|coldest|coolest|lightest|weakest|smallest|thinnest|bottom(ed)? out|how (low|cold|shallow|slow|flat|far down) (did|has|have) .*(get|got|go|gone|drop|fall|dip)",
+            r"min(imum)?|lowest|least|shallowest|slowest|coldest|coolest|lightest|weakest|smallest|thinnest|^(what was the |what's the |the )?low (outside|temp\w*)|bottom(ed)? out|how (low|cold|shallow|slow|flat|far down) (did|has|have) .*(get|got|go|gone|drop|fall|dip)",
         ),
         (
             Aggregate::Trend,

@@ -16,6 +16,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
 /// A recogniser writes "SOG" as "s o g".
 static SPELLED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:^| )(?:[a-z] ){2,}[a-z](?-u:\b)|(?: [ap] m)(?-u:\b)").expect("a valid pattern"));
+static SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern("(12|24|48) (?:volt|v)"));
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "^((so|ok|okay|well|hey|oi|hi|hello|yo|oh|yeah|like|right|alright|boat|computer) )+(what|how|where|when|is|are|any|do|can|could|give|tell|and)",
@@ -53,6 +54,7 @@ pub fn normalize(text: &str) -> String {
     let text = SPELLED.replace_all(&text, |letters: &regex::Captures| format!(" {}", letters[0].replace(' ', "")));
     let text = replace_numbers_in_text(&text, &Language::english(), 0.0);
     let text = text.split_whitespace().map(spelled).collect::<Vec<_>>().join(" ");
+    let text = SYSTEM.replace_all(&text, "${1}v");
     OPENING.replace(&text, "$3").into_owned()
 }
 

@@ -32,6 +32,10 @@ fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
+pub fn is_noun(group: Group, word: &str) -> bool {
+    is_in(nouns(group), word)
+}
+
 /// With `is_bare` the words are a follow-up such as "and the left one", so any name counts wherever it stands.
 pub fn which(view: View, group: Group, text: &str, is_bare: bool) -> Vec<String> {
     let words: Vec<&str> = text
@@ -57,6 +61,8 @@ pub fn which(view: View, group: Group, text: &str, is_bare: bool) -> Vec<String>
         {
             found.extend(instances.get(place).filter(|_| names_noun).map(|one| one.id().to_owned()));
             false
+        } else if group == Group::Battery && ["12v", "24v", "48v"].contains(&word) {
+            true
         } else if word == "port" {
             !["to", "in", "into", "reach", "make", "next"].contains(&before) || names_noun
         } else if is_name && !is_filler(word) && !is_in(ORDINARY, word) {
@@ -81,7 +87,9 @@ pub fn which(view: View, group: Group, text: &str, is_bare: bool) -> Vec<String>
     // An only bank that is known by a number is the house bank, and an only engine is the main one.
     let is_usual = |word: &String| ["house", "main"].contains(&word.as_str()) && !is_own(word);
     if let [only] = &instances[..]
-        && only.words.iter().all(|word| word.parse::<u16>().is_ok() || ["house", "main"].contains(&word.as_str()))
+        && only.words.iter().all(|word| {
+            word.starts_with(|first: char| first.is_ascii_digit()) || ["house", "main"].contains(&word.as_str())
+        })
     {
         found.retain(|word| !is_usual(word));
     } else if let Some(main) = found.iter().position(|word| word == "main" && is_usual(word)) {

@@ -1,0 +1,44 @@
+//! A routed answer beside the bare encoder, on the questions of the graded boats.
+
+use super::Times;
+use anyhow::Result;
+use leadsman::assistant::{Assistant, Conversation};
+use leadsman::boat::{Boat, Origin};
+use leadsman::config::{Config, DataDir};
+use leadsman::gate::Gate;
+use leadsman::inference::{Cache, Encoder};
+use serde_json::Value as Json;
+use std::sync::Arc;
+
+fn questions() -> Result<Vec<String>> {
+    let mut questions = Vec::new();
+    for file in std::fs::read_dir("tests/boats")?.flatten().map(|entry| entry.path()) {
+        if file.extension().is_some_and(|ending| ending == "toml") {
+            let boat: Json = toml::from_str(&std::fs::read_to_string(file)?)?;
+            let asks = boat["ask"].as_array().into_iter().flatten();
+            questions.extend(asks.filter_map(|ask| Some(ask["say"][0].as_str()?.to_owned())));
+        }
+    }
+    Ok(questions)
+}
+
+pub fn run() -> Result<()> {
+    let (runtime, data, questions) =
+        (tokio::runtime::Builder::new_current_thread().enable_all().build()?, tempfile::tempdir()?, questions()?);
+    let _inside = runtime.enter();
+    let boat = Boat::open(Origin::Demo(leadsman::sim::demo::messages), Config::default(), DataDir(data.path().into()))?;
+    let assistant = Assistant::new(Arc::new(Gate::new(boat)?));
+    drop(assistant.router()?);
+    let mut encoder = Encoder::load(&Cache::open()?)?;
+    let bare = Times::of(questions.len(), |index| encoder.embed(&questions[index]))?;
+    let routed =
+        Times::of(questions.len(), |index| assistant.reply("bench", &mut Conversation::default(), &questions[index]))?;
+    println!("  bare encoder   {:.2} ms, p99 {:.2}", bare.median(), bare.p99());
+    println!(
+        "  routed answer  {:.2} ms, p99 {:.2}: {:.2} times the encoder",
+        routed.median(),
+        routed.p99(),
+        routed.median() / bare.median()
+    );
+    Ok(())
+}

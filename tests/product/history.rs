@@ -1,0 +1,108 @@
+//! The past, as people ask for it. The boats lie at Reykjavik, whose time is UTC, and it ends at noon.
+
+use crate::support::{Home, Log, NOON, at};
+use serde_json::json;
+
+const HOUR: i64 = 3600;
+
+/// Two days in which the depth in metres is the hours since the start.
+fn deepening() -> Log {
+    let values =
+        |t: i64| json!({ "navigation.position": at(64.15, -21.94), "environment.depth.belowKeel": t as f64 / 3600.0 });
+    Log::starting(NOON - 48 * HOUR * 1000).each((60..=48 * HOUR).step_by(60), values)
+}
+
+#[test]
+fn periods_come_to_the_right_times() {
+    let cases = [
+        ("what was the depth an hour ago", "was 47 metres"),
+        ("depth an hour and a half ago", "was 46.5 metres"),
+        ("depth half an hour ago", "was 47.5 metres"),
+        ("what was the depth at midnight", "was 36 metres"),
+        ("what was the depth at six this morning", "was 42 metres"),
+        ("what was the depth at oh six hundred", "was 42 metres"),
+        ("what was the depth at 3 pm", "was 27 metres"),
+        ("what was the depth at nine last night", "was 33 metres"),
+        ("what was the depth at half past ten", "was 46.5 metres"),
+        ("what was the depth at 08:30", "was 44.5 metres"),
+        ("what was the depth this time yesterday", "was 24 metres"),
+        ("least depth since midnight", "was 36 metres"),
+        ("least depth in the last couple of hours", "was 46 metres"),
+        ("least depth overnight", "was 32 metres"),
+        ("greatest depth overnight", "was 43 metres"),
+        ("greatest depth yesterday", "was 36 metres"),
+        ("average depth between two and four", "was 39 metres"),
+        ("how has the depth changed in the past three hours", "up 3 metres"),
+        ("what was the depth three days ago", "no record"),
+    ];
+    let home = Home::new();
+    let questions: Vec<_> = cases.iter().map(|case| case.0).collect();
+    for ((question, expected), reply) in
+        cases.iter().zip(home.converse(&["--replay", &deepening().save(&home)], &questions.join("\n\n")))
+    {
+        assert!(reply["answer"].as_str().unwrap().contains(expected), "{question}: {reply}");
+    }
+}
+
+#[test]
+fn a_gap_is_said_to_be_a_gap() {
+    let log = Log::new()
+        .each((0..HOUR).chain(3 * HOUR..=4 * HOUR).step_by(30), |_| json!({ "environment.wind.speedTrue": 5.0 }));
+    log.ask("strongest wind in the last four hours").has("gap of 2 hours");
+    log.ask("what was the wind two hours ago").has("no record");
+}
+
+#[test]
+fn a_mean_weighs_time_and_not_samples() {
+    let log = Log::new().each(
+        (0..1800).step_by(30).chain(1800..3600),
+        |t| json!({ "environment.depth.belowKeel": if t < 1800 { 10.0 } else { 20.0 } }),
+    );
+    log.ask("average depth in the last hour").has("was 15 metres");
+}
+
+#[test]
+fn distance_run_follows_the_track_and_skips_a_bad_fix() {
+    // A minute of latitude north and back, at 45 degrees, where that is a nautical mile.
+    let latitude = |t: i64| if t == 300 { 46.0 } else { 45.0 + (600 - (t - 600).abs()) as f64 / 600.0 / 60.0 };
+    Log::new()
+        .each(0..=1200, |t| json!({ "navigation.position": at(latitude(t), 5.0) }))
+        .ask("how far have we come in the last hour")
+        .has("ran 2 nautical miles");
+}
+
+#[test]
+fn alarms_are_kept_as_events() {
+    let raised = json!({ "notifications.bilge": { "state": "alarm", "message": "Bilge water high" } });
+    let log = Log::new().send(600, "float", raised).send(602, "float", json!({ "notifications.bilge": null })).send(
+        HOUR,
+        "bus",
+        json!({ "environment.depth.belowKeel": 3.0 }),
+    );
+    log.ask("were there any alarms in the last two hours")
+        .has("1 alarm.*12:10.*Bilge water high, cleared after 2 seconds");
+}
+
+#[test]
+fn a_clock_that_jumps_keeps_ages_and_order() {
+    let hour_from = |start: i64, metres: f64| {
+        Log::starting(start)
+            .each((0..=HOUR).step_by(30), move |_| json!({ "environment.depth.belowKeel": metres }))
+            .text
+    };
+    for (first, second) in [(NOON + 86_400_000, NOON), (60_000, NOON)] {
+        let home = Home::new();
+        let file = home.write("jump.log", hour_from(first, 4.0) + &hour_from(second, 9.0));
+        assert!(home.text(&["ask", "depth 90 minutes ago", "--replay", &file]).contains("was 4 metres"));
+        assert!(home.text(&["ask", "depth 30 minutes ago", "--replay", &file]).contains("was 9 metres"));
+    }
+}
+
+#[test]
+fn history_is_plotted_and_exported() {
+    let log = deepening();
+    log.text_of(&["history", "depth", "6h"]).has("from 42 metres to 48 metres").has("[⠁-⣿]");
+    let csv = log.text_of(&["history", "environment.depth.belowKeel", "--period", "last 2 minutes", "--csv"]).0;
+    let expected = "time,least,mean,greatest,unit,path\n2026-06-10T11:58:00Z,47.967,47.967,47.967,metres,environment.depth.belowKeel\n";
+    assert!(csv.starts_with(expected) && csv.lines().count() == 4, "{csv}");
+}
