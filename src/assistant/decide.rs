@@ -9,6 +9,8 @@ use crate::tools::words::{Slots, Subject, is_filler};
 use crate::tools::{Query, Tool, Topic, search};
 use crate::vessel::Group;
 
+/// A subject this likely is taken, however strange the words.
+const CERTAIN: f32 = 0.85;
 /// A subject this likely is taken.
 const SURE: f32 = 0.55;
 /// And one this likely, where the question has its own words.
@@ -31,8 +33,24 @@ impl Listener<'_> {
         }
         if first.reply.is_some() {
             // Its own words speak for a subject that is nearly as likely as a refusal.
-            let is_close = is_named(second) && next > 0.6 * likelihood && !first.words().is_match(text);
+            let asks_to_hear = first.name == "order" && rules::asks_to_hear(text);
+            let is_close =
+                is_named(second) && (asks_to_hear || next > 0.6 * likelihood && !first.words().is_match(text));
             return if is_close { self.plan(view, second, text) } else { Plan::declining(&first.name) };
+        }
+        // "The wing tank" is surely a tank, though of no sure kind.
+        let is_tank = |subject: &Subject| subject.tool() == Tool::named("tank_state");
+        if likelihood < SURE
+            && ranking.iter().filter(|ranked| is_tank(ranked.0)).map(|ranked| ranked.1).sum::<f32>() > SURE
+        {
+            return self.plan(
+                view,
+                if is_tank(first) && is_named(first) { first } else { Subject::known("tanks") },
+                text,
+            );
+        }
+        if likelihood < CERTAIN && self.is_strange(text, first) {
+            return Plan::saying(NOT_UNDERSTOOD);
         }
         if likelihood > SURE
             || is_named(first) && likelihood > LIKELY && !(is_named(second) && next > 0.75 * likelihood)
@@ -45,6 +63,19 @@ impl Listener<'_> {
         let stands_out =
             likelihood > LIKELY + 0.1 && likelihood > 3.0 * next || is_named(first) && likelihood > 2.0 * next;
         if stands_out { self.plan(view, first, text) } else { Plan::saying(NOT_UNDERSTOOD) }
+    }
+
+    /// Whether it has no cue and mostly words that the subject never uses, as in "what time does the chandler shut".
+    fn is_strange(&self, text: &str, subject: &Subject) -> bool {
+        let rest = Slots::read(text).rest;
+        let (heard, unheard): (Vec<&str>, Vec<&str>) = rest
+            .split_whitespace()
+            .filter(|word| !is_filler(word))
+            .partition(|word| self.router.has_heard(word, subject));
+        subject.name != "equipment"
+            && unheard.len() >= 2
+            && unheard.len() > heard.len()
+            && subject.without_cue(text).is_none()
     }
 
     /// Between two subjects: the one that the words speak for, else a question back.

@@ -23,7 +23,10 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
     let slots = Slots::read(text);
     let opens = is_joined || OPENS.is_match(text);
     // One that has a subject of its own must show that it leans.
-    if names_a_subject(&slots.rest) && !opens && !POINTS.is_match(text) {
+    let is_own = names_a_subject(&slots.rest);
+    // In "what time is it", "it" points at nothing.
+    let points = POINTS.is_match(text) && !Subject::known("time").words().is_match(&slots.rest);
+    if is_own && !opens && !points {
         return None;
     }
     let is_temperature = matches!(
@@ -41,13 +44,22 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
             || is_noun(group, word) && (!names.is_empty() || text.contains("other"))
             || ["number", "hand"].contains(&word)
     };
-    let is_spent = |rest: &str| {
-        rest.split_whitespace().all(|word| is_filler(word) || group.is_some_and(|group| is_name(word, group)))
+    let left_over = |rest: &str| {
+        rest.split_whitespace()
+            .filter(|word| !is_filler(word) && !group.is_some_and(|group| is_name(word, group)))
+            .count()
+    };
+    // A few idle words don't stop "how long will it last" from leaning, where it has no subject of its own.
+    let spare = match () {
+        () if is_own || is_joined || !points => 0,
+        () if slots.unit.is_some() => 3,
+        () => 1,
     };
 
-    let may_change_topic = opens || POINTS.is_match(text) || text.split(' ').count() <= 2;
-    let has_cue = may_change_topic && subject.without_cue(&slots.rest).is_some_and(|rest| is_spent(&rest));
-    if !has_cue && !is_spent(&slots.rest) {
+    let may_change_topic = opens || points || text.split(' ').count() <= 2;
+    let has_cue = may_change_topic && subject.without_cue(&slots.rest).is_some_and(|rest| left_over(&rest) <= spare);
+    let has_slot = slots.unit.is_some() || slots.is_period_past || slots.aggregate.is_some();
+    if !has_cue && left_over(&slots.rest) > if has_slot { spare } else { 0 } {
         return None;
     }
     let mut query = before.clone();

@@ -51,6 +51,7 @@ fn has_words(text: &str, words: &str) -> bool {
 /// The MMSI of a ship that `text` names. A ship may be called anything, so a name made of everyday words counts only
 /// where it doesn't take a question away from the `likely` subject.
 pub fn ship(view: View, router: &Router, text: &str, likely: &Subject) -> Option<String> {
+    let is_sought = SHIP_AFTER.is_match(text);
     let text = text.replace("'s", "");
     let is_traffic = likely.name == "traffic";
     let rare: Vec<&str> = text
@@ -74,7 +75,8 @@ pub fn ship(view: View, router: &Router, text: &str, likely: &Subject) -> Option
         let is_whole = has_words(&text, &name) && !name.split(' ').all(is_filler);
         let is_plain =
             !likely.words().is_match(&name) && words > 1 && name.split(' ').any(|word| !router.has_heard(word, likely));
-        (is_whole && (is_traffic || is_plain) || shared > 0).then_some(10 * usize::from(is_whole) + shared + words)
+        (is_whole && (is_traffic || is_plain || words > 1 && is_sought) || shared > 0)
+            .then_some(10 * usize::from(is_whole) + shared + words)
     };
     let fits =
         view.now.contacts().filter_map(|contact| Some((fit(&contact.mmsi, contact.name.as_deref())?, &contact.mmsi)));

@@ -16,6 +16,7 @@ patterns! {
     FUTURE = r"forecast\w*|tomorrow\w*|later( on| today| tonight)?|outlook|this weekend|next (week|\d+ (hours|days)|few (hours|days)|hour)|(will|won't) (it|the \w+|there)|what will|(it|wind|weather|breeze|pressure|barometer|sea|temperature)('s| is)? (going to|gonna)|expect\w*|predict\w*|due to";
     DEFINITION = r"^(what (is|are)|what's) an? |^what (does|do) .* (mean|stand for)$|^(define|explain)|^how (do|does) (an?|you|i|we) |^how to |difference between (an? |true and)|^who (invented|won|wrote|was)";
     CORRECTION = "^((no|nope|sorry|oops|actually|wait|not that( 1)?|i (meant|said|wanted|want|was asking about)) )+";
+    HEAR = "^(list|show|read|give|tell me (about|what|how|the)|check|report)";
     SUN = "sun ?(rise|set|up|down)|sun|dark|dawn|dusk|what time is it";
     REPEAT = r"^((sorry|pardon|what|huh|eh|(can|could) you|just|i (didn't|did not) (catch|hear|get) (that|you)|i missed that) ?)*(say (that |it )?again|repeat( that| it| the last\w*| last)?|come again|again|once more|1 more time|what was that|what did you (just )?say|pardon( me)?|huh|sorry|what|i (didn't|did not) (catch|hear|get) that|update|(and )?(when|what time) (was|did) (that|it)( happen)?)( again)?$";
 }
@@ -35,6 +36,11 @@ pub fn mayday() -> Plan {
 /// "No, I meant the starter" as "and the starter".
 pub fn without_correction(text: &str) -> String {
     CORRECTION.replace(&format!("{text} "), "and ").trim_end().to_owned()
+}
+
+/// Worded as an order, and yet a question.
+pub fn asks_to_hear(text: &str) -> bool {
+    HEAR.is_match(text)
 }
 
 pub fn is_about_the_sun(text: &str) -> bool {

@@ -36,7 +36,7 @@ impl Listener<'_> {
         let amended = rules::without_correction(&text);
         let asked: Vec<Asked> =
             self.conversation.topic.iter().filter_map(|earlier| self.amend(earlier, &amended, false)).collect();
-        if !asked.is_empty() {
+        if !asked.is_empty() && rules::declined_as(&text).is_none() {
             return Ok(Plan { asked, ..Plan::default() });
         }
         match self.by_clauses(utterance)? {

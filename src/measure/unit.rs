@@ -115,9 +115,9 @@ const US_GALLON: f64 = 0.003_785_411_784;
 const IMPERIAL_GALLON: f64 = 0.004_546_09;
 
 units! {
-    MetresPerSecond "m/s" 1.0, 1 "metre a second" "metres a second" "m/s" "met(re|er)s? (a|per) second|m s|mps|ms";
-    KilometresPerHour "m/s" 1.0 / 3.6, 1 "kilometre an hour" "kilometres an hour" "km/h" "(kilomet(re|er)s?|kms?|k's|clicks) (an|per) hour|km h|kmh|kph|kmph";
-    MilesPerHour "m/s" 0.447_04, 1 "mile an hour" "miles an hour" "mph" "miles (an|per) hour|mph";
+    MetresPerSecond "m/s" 1.0, 1 "metre per second" "metres per second" "m/s" "met(re|er)s? (a|per) second|m s|mps|ms";
+    KilometresPerHour "m/s" 1.0 / 3.6, 1 "kilometre per hour" "kilometres per hour" "km/h" "(kilomet(re|er)s?|kms?|k's|clicks) (an|per) hour|km h|kmh|kph|kmph";
+    MilesPerHour "m/s" 0.447_04, 1 "mile per hour" "miles per hour" "mph" "miles (an|per) hour|mph";
     Knots "m/s" KNOT, 1 "knot" "knots" "kn" "knots";
     Metres "m" 1.0, 1 "metre" "metres" "m" "met(re|er)s";
     Feet "m" 0.3048, 1 "foot" "feet" "ft" "feet|foot|ft";
@@ -138,11 +138,11 @@ units! {
     Litres "m3" 0.001, 1 "litre" "litres" "L" "lit(re|er)s?";
     ImperialGallons "m3" IMPERIAL_GALLON, 1 "imperial gallon" "imperial gallons" "imp gal" "(imperial|uk|british) gallons?";
     Gallons "m3" US_GALLON, 1 "US gallon" "US gallons" "US gal" "(us |american )?gallons?|gph";
-    LitresPerHour "m3/s" 0.001 / 3600.0, 1 "litre an hour" "litres an hour" "L/h" "";
-    ImperialGallonsPerHour "m3/s" IMPERIAL_GALLON / 3600.0, 1 "imperial gallon an hour" "imperial gallons an hour" "imp gal/h" "";
-    GallonsPerHour "m3/s" US_GALLON / 3600.0, 1 "US gallon an hour" "US gallons an hour" "US gal/h" "";
+    LitresPerHour "m3/s" 0.001 / 3600.0, 1 "litre per hour" "litres per hour" "L/h" "";
+    ImperialGallonsPerHour "m3/s" IMPERIAL_GALLON / 3600.0, 1 "imperial gallon per hour" "imperial gallons per hour" "imp gal/h" "";
+    GallonsPerHour "m3/s" US_GALLON / 3600.0, 1 "US gallon per hour" "US gallons per hour" "US gal/h" "";
     Degrees "rad" PI / 180.0, 0 "degree" "degrees" "deg" "";
-    DegreesPerMinute "rad/s" PI / 180.0 / 60.0, 0 "degree a minute" "degrees a minute" "deg/min" "";
+    DegreesPerMinute "rad/s" PI / 180.0 / 60.0, 0 "degree per minute" "degrees per minute" "deg/min" "";
     Volts "V" 1.0, 2 "volt" "volts" "V" "";
     Amps "A" 1.0, 1 "amp" "amps" "A" "";
     Watts "W" 1.0, 0 "watt" "watts" "W" "";

@@ -1,7 +1,7 @@
 //! What the router is fitted to: the built-in phrasings, and the owner's.
 
 use crate::inference::hex;
-use crate::tools::words::Subject;
+use crate::tools::words::{LEXICON, Subject};
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
@@ -54,9 +54,7 @@ impl Phrasings {
 
     pub fn hash(&self) -> String {
         let mut hash = Sha256::new_with_prefix(RECIPE);
-        for subject in Subject::all() {
-            hash.update(format!("{}\n{}\n", subject.name, subject.words));
-        }
+        hash.update(LEXICON);
         for (subject, text) in &self.0 {
             hash.update(format!("{subject}\n"));
             hash.update(text.as_bytes());

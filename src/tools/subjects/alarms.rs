@@ -129,7 +129,16 @@ pub fn past(brief: &mut Brief, stretch: &Stretch) {
         if raised.len() == 1 { "was 1 alarm".into() } else { phrase!("were {} alarms", raised.len()) },
         &stretch.label
     ));
-    for (severity, event) in raised.iter().rev().take(MOST_SPOKEN) {
+    // A busy channel brings many close passes, which must not crowd out the rest.
+    let (passes, mut others): (Vec<_>, Vec<_>) =
+        raised.into_iter().rev().partition(|(_, event)| event.key.starts_with("leadsman.collision."));
+    if passes.len() > 1 {
+        brief.say(phrase!("{} were risks of collision", passes.len()));
+    } else {
+        others.extend(passes);
+    }
+    others.sort_by_key(|(severity, _)| std::cmp::Reverse(*severity));
+    for (severity, event) in others.iter().take(MOST_SPOKEN) {
         let about = Term::Outside(event.about.clone());
         let what = match event.key.strip_prefix("leadsman.").map(|own| own.split('.').collect::<Vec<_>>()).as_deref() {
             Some(["anchor", "dragging"]) => "dragging anchor".into(),

@@ -85,11 +85,11 @@ pub fn off_track(brief: &mut Brief) {
     }
     let Some(error) = brief.number(CrossTrack) else { return brief.tell(&[CrossTrack], None) };
     let (off, side) =
-        (Term::Change(error, Dimension::Distance), if error < 0.0 { "port, or left," } else { "starboard, or right," });
+        (Term::Change(error, Dimension::Distance), if error < 0.0 { ("port", "left") } else { ("starboard", "right") });
     brief.say(if error.abs() < 5.0 {
         phrase!("we are on the track, within {}", Term::Change(error.abs().max(1.0), Dimension::Length))
     } else {
-        phrase!("we are {} to {} of the track", off, side)
+        phrase!("we are {} to {} of the track, on its {}", off, side.0, side.1)
     });
 }
 

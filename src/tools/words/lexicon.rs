@@ -8,17 +8,26 @@ use crate::tools::{Aggregate, Query, Tool, Topic};
 use crate::vessel::Group;
 use regex::Regex;
 use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
-const LEXICON: &str = include_str!("../../../models/lexicon.toml");
+pub const LEXICON: &str = include_str!("../../../models/lexicon.toml");
 
-static SUBJECTS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct File {
-        subject: Vec<Subject>,
-    }
-    toml::from_str::<File>(LEXICON).expect("the lexicon is valid").subject
-});
+#[derive(Deserialize)]
+struct File {
+    slips: BTreeMap<String, String>,
+    subject: Vec<Subject>,
+}
+
+static FILE: LazyLock<File> = LazyLock::new(|| toml::from_str(LEXICON).expect("the lexicon is valid"));
+
+/// The word that this is a known slip for, else itself.
+pub(super) fn mended(word: &str) -> &str {
+    static SLIPS: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
+        FILE.slips.iter().flat_map(|(word, slips)| slips.split(' ').map(|slip| (slip, word.as_str()))).collect()
+    });
+    SLIPS.get(word).unwrap_or(&word)
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -47,7 +56,7 @@ pub struct Subject {
     pub is_outside: bool,
     #[serde(default)]
     past: Past,
-    pub words: String,
+    words: String,
     #[serde(default)]
     default: String,
     #[serde(default)]
@@ -66,12 +75,12 @@ impl PartialEq for Subject {
 
 impl Subject {
     pub fn all() -> &'static [Self] {
-        &SUBJECTS
+        &FILE.subject
     }
 
     /// One of the lexicon's own names.
     pub fn known(name: &str) -> &'static Self {
-        SUBJECTS.iter().find(|subject| subject.name == name).expect("the name is in the lexicon")
+        Self::all().iter().find(|subject| subject.name == name).expect("the name is in the lexicon")
     }
 
     pub fn tool(&self) -> Option<&'static Tool> {
@@ -84,7 +93,7 @@ impl Subject {
 
     /// The subject that a few plain words name: the one with the most of them to its own words and cues.
     pub fn best_named_in(text: &str) -> Option<&'static Self> {
-        let named = SUBJECTS.iter().filter(|subject| subject.reply.is_none() && subject.words().is_match(text));
+        let named = Self::all().iter().filter(|subject| subject.reply.is_none() && subject.words().is_match(text));
         named.min_by_key(|subject| {
             subject.words().replace_all(&subject.without_cue(text).unwrap_or(text.to_owned()), "").len()
         })

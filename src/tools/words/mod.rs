@@ -7,7 +7,7 @@ mod slots;
 mod text;
 mod which;
 
-pub use lexicon::Subject;
+pub use lexicon::{LEXICON, Subject};
 pub use period::{Moment, Period, Stretch};
 pub use slots::Slots;
 pub use text::{is_filler, normalize, pattern};

@@ -17,7 +17,7 @@ static AGGREGATES: LazyLock<[(Aggregate, Regex); 5]> = LazyLock::new(|| {
         (Aggregate::Mean, r"average[ds]?|averaging|avg|(?:the|our) mean|^mean|typical(ly)?"),
         (
             Aggregate::Greatest,
-            r"max(imum|ed)?|highest|strongest|biggest|greatest|fastest|quickest|deepest|warmest|hottest|windiest|hardest|fullest|furthest|farthest|peak(ed)?|top (boat ?)?(speed|wind|gust|revs|temp\w*)|(?:the|our) most|^most|worst|best|(overnight|daytime|today's|yesterday's|the day's) high|how (high|hot|warm|strong|hard|deep|windy|fast|big) (did|has|have) .*(get|got|go|gone|reach|blow|climb)",
+            r"max(imum|ed)?|highest|strongest|biggest|greatest|fastest|quickest|deepest|warmest|hottest|windiest|hardest|fullest|furthest|farthest|peak(ed)?|top(ped)? out|top (boat ?)?(speed|wind|gust|revs|temp\w*)|(?:the|our) most|^most|worst|best|(overnight|daytime|today's|yesterday's|the day's) high|how (high|hot|warm|strong|hard|deep|windy|fast|big) (did|has|have) .*(get|got|go|gone|reach|blow|climb)",
         ),
         (
             Aggregate::Least,
@@ -25,7 +25,7 @@ static AGGREGATES: LazyLock<[(Aggregate, Regex); 5]> = LazyLock::new(|| {
         ),
         (
             Aggregate::Trend,
-            r"trend(ing|s)?|tendency|chang(e|ed|es|ing)|ris(e|ing|en)|rose|fall(ing|en)?|fell|drop(ping|ped)?|(going|gone|go|went|come|coming|creeping|crept) (up|down)|build(ing)?|built|eas(e|ed|ing)|(in|de)creas(e|ed|ing)|pick(ed|ing)? up|getting up|got up|d(ying|ied)( down| off| away)?|freshen(ed|ing)?|strengthen(ed|ing)?|abat(ed|ing)|moderating|steady|stable|climb(ed|ing)|shoal(ed|ing)|shelving|shallowing|deepening|(getting|got|gotten|become|growing) (any )?((shallow|deep|strong|weak|light|warm|cold|cool|hott|windi|high|low|fast|slow|full|empti|thinn|bett)er|worse|shallow|thin|cold|hot)|(warm|cool|heat)(ed|ing)( up| down| off)?|slow(ed|ing)( down)?|speeding up|sped up|compared?|than (it was|they were|before|earlier)|than$|lost|gained|up or down",
+            r"trend(ing|s)?|tendency|chang(e|ed|es|ing)|ris(e|ing|en)|rose|fall(ing|en)?|fell|drop(ping|ped)?|(going|gone|go|went|come|coming|creeping|crept) (up|down)|build(ing)?|built|eas(e|ed|ing)|(in|de)creas(e|ed|ing)|pick(ed|ing)? up|fill(ed|ing) in|pip(ed|ing) up|getting up|got up|d(ying|ied)( down| off| away)?|freshen(ed|ing)?|strengthen(ed|ing)?|abat(ed|ing)|moderating|steady|stable|climb(ed|ing)|shoal(ed|ing)|shelving|shallowing|deepening|(getting|got|gotten|become|growing) (any )?((shallow|deep|strong|weak|light|warm|cold|cool|hott|windi|high|low|fast|slow|full|empti|thinn|bett)er|worse|shallow|thin|cold|hot)|(warm|cool|heat)(ed|ing)( up| down| off)?|slow(ed|ing)( down)?|speeding up|sped up|compared?|than (it was|they were|before|earlier)|than$|lost|gained|up or down",
         ),
     ]
     .map(|(aggregate, words)| (aggregate, pattern(words)))

@@ -1,5 +1,6 @@
 //! One spelling for what was typed or heard.
 
+use super::lexicon::mended;
 use regex::Regex;
 use std::sync::LazyLock;
 use text2num::{Language, replace_numbers_in_text};
@@ -17,26 +18,12 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
 static SPELLED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:^| )(?:[a-z] ){2,}[a-z](?-u:\b)|(?: [ap] m)(?-u:\b)").expect("a valid pattern"));
 static SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern("(12|24|48) (?:volt|v)"));
+static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern("(one|two|three|four|five|six|[0-9])'s"));
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "^((so|ok|okay|well|hey|oi|hi|hello|yo|oh|yeah|like|right|alright|boat|computer) )+(what|how|where|when|is|are|any|do|can|could|give|tell|and)",
     )
 });
-
-fn spelled(word: &str) -> &str {
-    match word {
-        "whats" => "what's",
-        "hows" => "how's",
-        "wheres" => "where's",
-        "whens" => "when's",
-        "whos" => "who's",
-        "weve" => "we've",
-        "1st" => "first",
-        "2nd" => "second",
-        "3rd" => "third",
-        word => word,
-    }
-}
 
 /// Lower case, with numbers as digits and no punctuation or fillers.
 pub fn normalize(text: &str) -> String {
@@ -52,8 +39,9 @@ pub fn normalize(text: &str) -> String {
     });
     let text = NOISE.replace_all(&kept.collect::<String>(), " ").split_whitespace().collect::<Vec<_>>().join(" ");
     let text = SPELLED.replace_all(&text, |letters: &regex::Captures| format!(" {}", letters[0].replace(' ', "")));
+    let text = NUMBERED.replace_all(&text, "$1");
     let text = replace_numbers_in_text(&text, &Language::english(), 0.0);
-    let text = text.split_whitespace().map(spelled).collect::<Vec<_>>().join(" ");
+    let text = text.split_whitespace().map(mended).collect::<Vec<_>>().join(" ");
     let text = SYSTEM.replace_all(&text, "${1}v");
     OPENING.replace(&text, "$3").into_owned()
 }
