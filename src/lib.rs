@@ -1,6 +1,6 @@
 //! Answers a skipper's questions from the boat's Signal K server. `docs/architecture.md` has the map.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod assistant;
 pub mod boat;

@@ -2,7 +2,7 @@
 
 use super::{Times, proc_number};
 use anyhow::{Result, ensure};
-use leadsman::boat::{Boat, DISTANCE_RUN, Origin, State};
+use leadsman::boat::{Boat, DISTANCE_RUN, Keeper, Origin, State};
 use leadsman::config::{Config, DataDir};
 use leadsman::gate::Gate;
 use leadsman::measure::{DAY, HOUR, MINUTE, Millis, SECOND, wall_clock};
@@ -43,15 +43,15 @@ pub fn run() -> Result<()> {
         }
     }
     save(&mut state, now - DAY)?;
-    // The last day as the daemon lives it: messages, and a write of state and history twice a minute.
+    // The last day as the daemon lives it: messages, and its writes of state and history.
     let before = proc_number("self", "io", "write_bytes:")?;
-    for at in (now - DAY..now).step_by(10 * SECOND as usize) {
+    for at in (now - DAY..now).step_by(15 * SECOND as usize) {
         let values: Vec<_> = paths
             .iter()
             .map(|(path, _)| json!({ "path": path, "value": 2.0 + f64::from(random.u16(..30_000)) / 1e4 }))
             .collect();
         state.replay(at, &json!({ "updates": [{ "$source": "can0.35", "values": values }] }).to_string());
-        if at % (30 * SECOND) == 0 {
+        if (at - now) % Keeper::EVERY.as_millis() as Millis == 0 {
             save(&mut state, at)?;
         }
     }

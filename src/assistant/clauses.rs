@@ -1,5 +1,6 @@
 //! Splits an utterance where it may hold more than one question.
 
+use super::follow_up::names_a_subject;
 use crate::tools::words::{normalize, pattern};
 use regex::Regex;
 use std::sync::LazyLock;
@@ -10,7 +11,7 @@ static JOINTS: LazyLock<Regex> =
 /// An "and" that joins no two questions.
 static IDIOMS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"and a half|between .+ and|hours? and \d+|high(est|s)? and low(est|s)?|low(est|s)? and high(est|s)?|m(ax|in)(imum)? and m(ax|in)(imum)?|set and drift|there and back|lat\w* and long?\w*|in and out|up and|nice and|go ahead and|safe and|search and",
+        r"and a half|between .+ and|hours? and \d+|high(est|s)? and low(est|s)?|low(est|s)? and high(est|s)?|m(ax|in)(imum)? and m(ax|in)(imum)?|set and drift|there and back|range and bearing|lat\w* and long?\w*|in and out|up and|nice and|go ahead and|safe and|search and",
     )
 });
 static SECOND_START: LazyLock<Regex> =
@@ -49,5 +50,6 @@ pub fn is_question(clause: &str) -> bool {
     !is_remark
         && (QUESTION.is_match(clause)
             || clause.split(' ').count() <= 4
+                && (names_a_subject(clause) || clause.split(' ').count() <= 2)
                 && !["we", "i", "it's", "we're", "i'm"].contains(&clause.split(' ').next().unwrap_or_default()))
 }

@@ -34,8 +34,10 @@ impl Listener<'_> {
         if first.reply.is_some() {
             // Its own words speak for a subject that is nearly as likely as a refusal.
             let asks_to_hear = first.name == "order" && rules::asks_to_hear(text);
-            let is_close =
-                is_named(second) && (asks_to_hear || next > 0.6 * likelihood && !first.words().is_match(text));
+            let is_past =
+                first.name == "forecast" && Slots::read(text).is_past_tense && !rules::is_about_the_future(text);
+            let is_close = is_named(second)
+                && (asks_to_hear || is_past || next > 0.6 * likelihood && !first.words().is_match(text));
             return if is_close { self.plan(view, second, text) } else { Plan::declining(&first.name) };
         }
         // "The wing tank" is surely a tank, though of no sure kind.
@@ -144,7 +146,8 @@ impl Listener<'_> {
         let is_of_ship =
             is_traffic || ["speed", "heading", "position", "route", "vessel", "other"].contains(&likely.name.as_str());
         let was_traffic = self.conversation.topic.iter().any(|asked| asked.subject.name == "traffic");
-        let is_ours = !is_traffic && text.split(' ').any(|word| ["we", "our", "i", "my"].contains(&word));
+        let is_ours = (!is_traffic || text.split(' ').count() <= 3)
+            && text.split(' ').any(|word| ["we", "us", "our", "i", "my"].contains(&word));
         let leans = names::has_pronoun(text) || text.starts_with("and ");
         of_kind.or_else(|| self.conversation.focus.clone().filter(|_| was_traffic && is_of_ship && !is_ours && leans))
     }
@@ -154,7 +157,10 @@ impl Listener<'_> {
         let mut query = subject.query(view, text, &slots);
         let is_predictable = matches!(query.topics[..], [Topic::DepthAtLowWater | Topic::Sunrise | Topic::Sunset, ..])
             || ["tide", "depth"].contains(&subject.name.as_str()) && !text.contains("tomorrow");
-        if subject.is_outside && !is_predictable && rules::is_about_the_future(text) {
+        let is_ahead = !slots.is_period_past
+            && rules::is_hours_ahead(text)
+            && !matches!(query.topics[..], [Topic::DepthAtLowWater]);
+        if subject.is_outside && (is_ahead || !is_predictable && rules::is_about_the_future(text)) {
             return Plan::declining("forecast");
         }
         if names::is_elsewhere(view, self.router, &slots.rest, subject) {

@@ -26,7 +26,8 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
     let is_own = names_a_subject(&slots.rest);
     // In "what time is it", "it" points at nothing.
     let points = POINTS.is_match(text) && !Subject::known("time").words().is_match(&slots.rest);
-    if is_own && !opens && !points {
+    let turns_to_us = subject.name == "traffic" && !is_joined && text.ends_with(" us");
+    if is_own && !opens && !points || turns_to_us {
         return None;
     }
     let is_temperature = matches!(
@@ -39,7 +40,8 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
         // After the batteries, "and the engine?" is not about the engine's battery.
         let is_elsewhere =
             |other: &Subject| other.reply.is_none() && other.tool() != subject.tool() && other.words().is_match(word);
-        let is_named = canonical_words(group, word).first().is_some_and(|word| names.contains(word));
+        let is_named =
+            canonical_words(group, word.trim_end_matches("'s")).first().is_some_and(|word| names.contains(word));
         is_named && (subject.words().is_match(&slots.rest) || !Subject::all().iter().any(is_elsewhere))
             || is_noun(group, word) && (!names.is_empty() || text.contains("other"))
             || ["number", "hand"].contains(&word)

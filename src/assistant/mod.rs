@@ -11,7 +11,7 @@ mod understand;
 pub use router::Router;
 
 use crate::gate::Gate;
-use crate::inference::Cache;
+use crate::inference::{Cache, return_freed_memory};
 use crate::measure::{MINUTE, Millis};
 use crate::speech::Style;
 use crate::tools::Query;
@@ -88,6 +88,7 @@ impl Assistant {
         if slot.is_none() {
             let loaded =
                 Cache::open().and_then(|cache| Router::load(&cache, self.gate.boat.config.router.phrasings.as_deref()));
+            return_freed_memory();
             *slot = Some(loaded.context(
                 "I can't understand questions without my model. With internet, run `leadsman models fetch`",
             )?);

@@ -1,10 +1,12 @@
 //! Proper names in a question: ships that AIS knows, ships that it doesn't, and other places.
 
 use super::Router;
+use super::follow_up::names_a_subject;
 use crate::boat::View;
 use crate::measure::NAUTICAL_MILE;
-use crate::tools::words::{Subject, is_filler, normalize, pattern};
-use crate::vessel::Quantity;
+use crate::tools::instances;
+use crate::tools::words::{Subject, is_filler, is_noun, normalize, pattern};
+use crate::vessel::{Group, Quantity};
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -41,7 +43,7 @@ fn is_name(router: &Router, word: &str) -> bool {
         && word.chars().all(char::is_alphabetic)
         && !router.is_everyday(word)
         && !is_filler(word)
-        && !NAMELESS.split_whitespace().any(|plain| plain == word)
+        && !instances::is_in(NAMELESS, word)
 }
 
 fn has_words(text: &str, words: &str) -> bool {
@@ -83,6 +85,52 @@ pub fn ship(view: View, router: &Router, text: &str, likely: &Subject) -> Option
     fits.max().map(|fit| fit.1.clone())
 }
 
+/// An instance that is asked about by a name of the owner's own, such as "Bertha": the question as the router knows
+/// such things, and with the noun added.
+pub fn pet_name(view: View, router: &Router, text: &str) -> Option<(String, String)> {
+    let groups =
+        [(Group::Battery, "battery"), (Group::Engine, "engine"), (Group::Tank, "tank"), (Group::Solar, "solar panel")];
+    let padded = format!(" {} ", text.replace("'s", " 's"));
+    let named = groups
+        .into_iter()
+        .flat_map(|(group, noun)| instances::all(view, group).into_iter().map(move |one| (group, noun, one)));
+    let mut named = named.filter_map(|(group, noun, one)| {
+        let own: Vec<&str> =
+            one.label.split(' ').filter(|word| !instances::canonical_words(group, word).is_empty()).collect();
+        let is_pet = |word: &&&str| {
+            !instances::is_usual_name(group, word)
+                && **word != "water"
+                && word.len() > 2
+                && !is_filler(word)
+                && !names_a_subject(word)
+        };
+        let rare = own.iter().filter(is_pet).find(|word| !router.is_everyday(word)).map(|word| (*word).to_owned());
+        let whole =
+            Some(own.join(" ")).filter(|_| own.iter().any(|word| is_pet(&word)) && (own.len() > 1 || rare.is_some()));
+        let name = whole.into_iter().chain(rare).find(|name| has_words(padded.trim(), name))?;
+        let kind =
+            [("fuel", "fuel"), ("fresh", "fresh water"), ("waste", "holding")].into_iter().find(|kind| one.has(kind.0));
+        Some((
+            name,
+            group,
+            format!("{} {}", kind.map_or("", |kind| kind.1), if one.has("generator") { "generator" } else { noun }),
+        ))
+    });
+    let (name, group, noun) = named.next()?;
+    let has_noun = text.split(' ').any(|word| is_noun(group, word));
+    let noun = if has_noun { "" } else { noun.trim() };
+    let with = |words: String| {
+        padded
+            .replacen(&format!(" {name} "), &format!(" {words} "), 1)
+            .replace(" 's", "'s")
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    Some((with(format!("the {noun}")).replace("the the", "the"), with(format!("{name} {noun}"))))
+        .filter(|_| !has_noun || group != Group::Tank)
+}
+
 /// What a question about traffic calls a ship that AIS doesn't know by that name: a name, or a kind.
 pub fn stranger(router: &Router, text: &str) -> Option<String> {
     let after = SHIP_AFTER.captures(text)?;
@@ -91,9 +139,7 @@ pub fn stranger(router: &Router, text: &str) -> Option<String> {
         .skip_while(|word| ["ship", "vessel", "boat", "that", "called", "named"].contains(word))
         .collect();
     let is_named = name.iter().take(2).any(|word| is_name(router, word)) && !SHIP_KINDS.is_match(&after["name"]);
-    let is_part = |word: &&&str| {
-        (**word == "of" || !is_filler(word)) && !NAMELESS.split_whitespace().any(|plain| plain == **word)
-    };
+    let is_part = |word: &&&str| (**word == "of" || !is_filler(word)) && !instances::is_in(NAMELESS, word);
     is_named
         .then(|| name.iter().take_while(is_part).copied().collect::<Vec<_>>().join(" "))
         .filter(|name| !name.is_empty())

@@ -5,7 +5,7 @@ use super::follow_up::{self, names_a_subject};
 use super::{Asked, Conversation, Plan, Router, clauses, names, rules};
 use crate::boat::Boat;
 use crate::tools::Tool;
-use crate::tools::words::{Subject, is_filler, normalize};
+use crate::tools::words::{Slots, Subject, is_filler, normalize};
 use anyhow::Result;
 use tracing::debug;
 
@@ -75,9 +75,19 @@ impl Listener<'_> {
         let mut plan = Plan::default();
         // Those with no subject of their own, such as "port" in "port and starboard engine hours".
         let mut waiting: Vec<&str> = Vec::new();
+        let is_timed = clauses.iter().any(|clause| Slots::read(clause).period.is_some());
         let (mut has_remark, mut stands_alone) = (false, true);
         for clause in &clauses {
             if let Some(asked) = plan.asked.last().and_then(|earlier| self.amend(earlier, clause, true)) {
+                // "How deep is it, in feet" is one question.
+                let refines = |last: &mut Asked| {
+                    let (before, now) = (&last.query, &asked.query);
+                    let adds_period = before.period.is_none() && now.period.is_some() && before.aggregate.is_some();
+                    before.topics == now.topics
+                        && before.which == now.which
+                        && (adds_period || before.unit.is_none() && now.unit.is_some())
+                };
+                plan.asked.pop_if(refines);
                 plan.asked.push(asked);
             } else if let Some(subject) = rules::declined_as(clause) {
                 plan.remark = Plan::declining(subject).remark;
@@ -89,7 +99,12 @@ impl Listener<'_> {
                 let part = self.whole(clause)?;
                 // A real emergency was caught before this; "coffee emergency" is none.
                 let asked: Vec<_> = part.asked.into_iter().filter(|asked| asked.subject.name != "emergency").collect();
-                stands_alone &= !asked.is_empty() && (names_a_subject(clause) || !names::has_pronoun(clause));
+                // The remark may hold its time: "I heard a buzzer at noon, what was that?"
+                let lacks_time = is_timed
+                    && Slots::read(clause).is_past_tense
+                    && asked.iter().all(|asked| asked.query.period.is_none());
+                stands_alone &=
+                    !asked.is_empty() && !lacks_time && (names_a_subject(clause) || !names::has_pronoun(clause));
                 plan.asked.extend(waiting.drain(..).filter_map(|early| self.amend(asked.first()?, early, true)));
                 plan.asked.extend(asked);
                 plan.remark = part
@@ -98,11 +113,14 @@ impl Listener<'_> {
                     .or(plan.remark);
             }
         }
-        // "The strongest wind and the least depth overnight".
-        if let Some(period) = plan.asked.last().and_then(|last| last.query.period) {
-            let open =
-                plan.asked.iter_mut().filter(|asked| asked.query.aggregate.is_some() && asked.query.period.is_none());
-            open.for_each(|asked| asked.query.period = Some(period));
+        // "The strongest wind and the least depth overnight", and "what was the wind and depth at nine".
+        if let Some(period) = plan.asked.iter().find_map(|asked| asked.query.period) {
+            let is_all_past = Slots::read(&clauses[0]).is_past_tense
+                && !clauses.iter().any(|clause| clause.contains("now") || clause.contains("'s"));
+            let open = plan.asked.iter_mut().map(|asked| &mut asked.query).filter(|query| query.period.is_none());
+            for query in open.filter(|query| query.aggregate.is_some() || is_all_past) {
+                (query.period, query.tool) = (Some(period), Tool::known("get_history"));
+            }
         }
         plan.asked.dedup_by(|a, b| a.query == b.query);
         Ok(match plan.asked.len() + usize::from(plan.remark.is_some()) {
@@ -119,7 +137,9 @@ impl Listener<'_> {
         if let Some(subject) = rules::declined_as(text) {
             return Ok(Plan::declining(subject));
         }
-        let ranking = self.router.rank(text)?;
+        let renamed = self.boat.look(|view| names::pet_name(view, self.router, text));
+        let (usual, text) = renamed.as_ref().map_or((text, text), |(usual, named)| (usual, named));
+        let ranking = self.router.rank(usual)?;
         debug!("{text:?}: {:?}", ranking.iter().take(3).map(|ranked| (&ranked.0.name, ranked.1)).collect::<Vec<_>>());
         Ok(self.boat.look(|view| self.decide(view, text, &ranking)))
     }

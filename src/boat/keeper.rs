@@ -18,8 +18,8 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    /// Half of what a power cut may lose, which leaves the other half for a slow card.
-    pub const EVERY: Duration = Duration::from_secs(30);
+    /// A power cut may lose a minute, which leaves a quarter of one for a slow card.
+    pub const EVERY: Duration = Duration::from_secs(45);
 
     /// Takes the data folder, and gives the boat what was remembered.
     pub fn open(boat: Arc<Boat>) -> Result<Self> {

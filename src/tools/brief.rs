@@ -35,6 +35,16 @@ pub fn value_term(reading: &Reading) -> Option<Term> {
     })
 }
 
+/// What another source says, where it disagrees.
+pub fn rival(reading: &Reading) -> Option<Term> {
+    Some(match (reading.rival.as_ref()?, reading.last.as_ref()?) {
+        (Value::Place(theirs), Value::Place(ours)) => {
+            phrase!("another GPS puts us {} from there", Term::Amount(ours.distance(*theirs), Dimension::Distance))
+        }
+        (theirs, _) => phrase!("another device reports {}", Term::Amount(theirs.number()?, reading.dimension)),
+    })
+}
+
 /// Such as "depth under the keel" or "house bank voltage".
 pub fn name(quantity: Quantity, instance: Option<&Instance>) -> Term {
     let name = quantity.row().name;
@@ -200,8 +210,8 @@ impl<'a> Brief<'a> {
     }
 
     pub fn tell_rival(&mut self, reading: &Reading) {
-        if let Some(rival) = reading.rival {
-            self.say(phrase!("another device reports {}", Term::Amount(rival, reading.dimension)));
+        if let Some(rival) = rival(reading) {
+            self.say(rival);
         }
     }
 

@@ -10,6 +10,8 @@ pub struct Instance<'a> {
     pub path: &'a str,
     /// Such as "house bank" or "fuel tank 1".
     pub name: Term,
+    /// The name that it was given, in lower case.
+    pub label: String,
     /// Every word that can pick it.
     pub words: Vec<String>,
     pub is_numbered: bool,
@@ -79,16 +81,19 @@ fn synonyms(group: Group) -> &'static [&'static str] {
 const GENERIC: &str = "battery batteries bank banks batt tank tanks level voltage temperature temp the room well \
     rpm soc revolutions solar panel panels array charger inverter alternator default";
 
+pub fn is_in(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
 fn canonical(group: Group, word: &str) -> Option<String> {
-    let is_generic = GENERIC.split(' ').any(|generic| generic == word)
-        || group == Group::Engine && ["engine", "engines", "motor"].contains(&word);
-    let known = synonyms(group).iter().chain(SIDES).find(|set| set.split(' ').any(|synonym| synonym == word));
+    let is_generic = is_in(GENERIC, word) || group == Group::Engine && ["engine", "engines", "motor"].contains(&word);
+    let known = synonyms(group).iter().chain(SIDES).find(|set| is_in(set, word));
     (!is_generic).then(|| known.and_then(|set| set.split(' ').next()).unwrap_or(word).to_owned())
 }
 
 /// Whether a word is one by which boats commonly tell instances apart.
 pub fn is_usual_name(group: Group, word: &str) -> bool {
-    synonyms(group).iter().chain(SIDES).any(|set| set.split(' ').any(|synonym| synonym == word))
+    synonyms(group).iter().chain(SIDES).any(|set| is_in(set, word))
 }
 
 pub fn canonical_words(group: Group, text: &str) -> Vec<String> {
@@ -121,72 +126,61 @@ fn noun(group: Group, path: &str) -> (&'static str, &'static str) {
     }
 }
 
+/// A label such as "House SOC" names the reading as well as the bank.
+fn label_of(name: &str) -> String {
+    const MEASURES: &str = "level volume soc voltage volts current power rpm revolutions hours temperature temp";
+    let words = words_of_path(name).replace("state of charge", "");
+    words.split_whitespace().filter(|word| !is_in(MEASURES, word)).collect::<Vec<_>>().join(" ")
+}
+
+fn spoken_name(group: Group, (noun, kind): (&'static str, &str), label: &str, is_alone: bool) -> Term {
+    let own = Term::Outside(label.to_owned());
+    let is_number = label.starts_with(|first: char| first.is_ascii_digit()) && label.len() <= 4;
+    let nouns = match group {
+        Group::Battery => "bank battery batteries",
+        Group::Tank => "tank well",
+        Group::Engine => "engine motor generator genset outboard",
+        Group::Solar => "array panel panels solar",
+        _ => noun,
+    };
+    let names = canonical_words(group, label);
+    match group {
+        Group::Space if ["inside", "default"].contains(&label) => "inside".into(),
+        Group::Space if label == "refrigerator" => "fridge".into(),
+        Group::Space if !is_number => own,
+        // NMEA 2000 calls a single engine `port`.
+        Group::Engine if is_alone && ["port", "main", "engine 1"].contains(&label) => noun.into(),
+        _ if is_number && is_alone && group != Group::Space => noun.into(),
+        _ if is_number => phrase!("{} {}", noun, own),
+        _ if label.split(' ').any(|word| is_in(nouns, word)) => own,
+        Group::Battery if names.iter().any(|name| name == "house") => phrase!("{} bank", own),
+        Group::Tank if names.iter().any(|name| is_in(kind, name)) => phrase!("{} tank", own),
+        _ => phrase!("{} {}", own, noun),
+    }
+}
+
+/// Such as "24v", by which a bank can be asked for.
+fn system(view: View, bank: &str) -> Option<String> {
+    let volts = view.now.sent(Quantity::BatteryVoltage, bank)?.last?.number()?;
+    let systems = [(9.0..16.0, "12v"), (20.0..32.0, "24v"), (40.0..62.0, "48v")];
+    systems.into_iter().find(|system| system.0.contains(&volts)).map(|system| system.1.to_owned())
+}
+
 pub fn all<'a>(view: View<'a>, group: Group) -> Vec<Instance<'a>> {
     let paths = view.now.instances(group);
     let describe = |&path: &&'a str| {
         let (noun, kind) = noun(group, path);
-        let id = path.rsplit('.').next().unwrap_or_default();
-        let given = [view.config.names.get(path).map(String::as_str), view.now.name_of(path), Some(id)];
-        let texts = given.iter().flatten().chain([&kind]);
-        let mut words: Vec<String> = texts.flat_map(|text| canonical_words(group, text)).collect();
-
-        if group == Group::Battery {
-            let volts = view.now.sent(Quantity::BatteryVoltage, path).and_then(|reading| reading.last?.number());
-            let systems = [(9.0..16.0, "12v"), (20.0..32.0, "24v"), (40.0..62.0, "48v")];
-            words.extend(
-                systems
-                    .into_iter()
-                    .find(|system| volts.is_some_and(|volts| system.0.contains(&volts)))
-                    .map(|system| system.1.to_owned()),
-            );
-        }
-
-        let label = words_of_path(given.into_iter().flatten().next().unwrap_or(id));
+        let given = [view.config.names.get(path).map(String::as_str), view.now.name_of(path), path.rsplit('.').next()];
+        let labels: Vec<String> = given.into_iter().flatten().map(label_of).filter(|label| !label.is_empty()).collect();
+        let label = labels.first().cloned().unwrap_or("0".into());
         let is_alone = paths.iter().filter(|other| self::noun(group, other).0 == noun).count() == 1;
-        let is_number = label.starts_with(|first: char| first.is_ascii_digit()) && label.len() <= 4;
-        let has = |word: &str| label.split(' ').any(|own| own == word);
-        let name = match group {
-            Group::Space if ["inside", "default"].contains(&&*label) => "inside".into(),
-            Group::Space if label == "refrigerator" => "fridge".into(),
-            // NMEA 2000 calls a single engine `port`.
-            Group::Engine if is_alone && ["port", "main", "engine 1"].contains(&&*label) => {
-                words.push("main".into());
-                noun.into()
-            }
-            _ if is_number && is_alone && group != Group::Space => noun.into(),
-            _ if is_number => phrase!("{} {}", noun, Term::Outside(label.clone())),
-            Group::Space => Term::Outside(label.clone()),
-            _ if [
-                "bank",
-                "battery",
-                "batteries",
-                "tank",
-                "engine",
-                "motor",
-                "generator",
-                "genset",
-                "array",
-                "panels",
-            ]
-            .iter()
-            .any(|word| {
-                has(word)
-                    && (group != Group::Battery || word.starts_with('b'))
-                    && (group != Group::Tank || *word == "tank")
-            }) || has(noun) =>
-            {
-                Term::Outside(label.clone())
-            }
-            Group::Battery if words.iter().any(|word| word == "house") => {
-                phrase!("{} bank", Term::Outside(label.clone()))
-            }
-            Group::Tank if canonical_words(group, &label).iter().any(|word| kind.contains(word.as_str())) => {
-                phrase!("{} tank", Term::Outside(label.clone()))
-            }
-            _ => phrase!("{} {}", Term::Outside(label.clone()), noun),
-        };
+        let name = spoken_name(group, (noun, kind), &label, is_alone);
+
+        let mut words = canonical_words(group, &format!("{} {kind}", labels.join(" ")));
+        words.extend(system(view, path));
+        words.extend((group == Group::Engine && is_alone && noun == "engine").then(|| "main".to_owned()));
         let is_numbered = name != noun.into() && label.ends_with(|last: char| last.is_ascii_digit());
-        Instance { path, name, words, is_numbered }
+        Instance { path, name, label, words, is_numbered }
     };
     paths.iter().map(describe).collect()
 }

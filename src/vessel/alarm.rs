@@ -2,7 +2,7 @@
 
 use super::source::{Arrival, Dating, SourceId};
 use super::{Beacon, Hold, Link, Now, Sighting, Vessel};
-use crate::measure::Millis;
+use crate::measure::{Millis, Position};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -30,6 +30,7 @@ pub(super) struct Notice {
     pub severity: Severity,
     pub message: String,
     pub is_silenced: bool,
+    pub place: Option<Position>,
     pub source: SourceId,
     pub raised: Arrival,
     /// The last connection that told of it.
@@ -41,6 +42,7 @@ pub enum Cause<'a> {
         path: &'a str,
         message: &'a str,
         is_silenced: bool,
+        place: Option<Position>,
     },
     /// A call from another vessel.
     Call {
@@ -96,8 +98,8 @@ impl Vessel {
             // A state that is neither calm nor known is not to be waved through.
             Some(state) => Some(state.parse().unwrap_or(Severity::Warn)),
             None if message.is_empty() => None,
-            // A DSC distress call has only a message.
-            None if context.is_some() => Some(Severity::Emergency),
+            // A DSC distress call has only a message, and so may a man overboard.
+            None if context.is_some() || path.split('.').next() == Some("mob") => Some(Severity::Emergency),
             None => Some(Severity::Alert),
         };
         let key = (context.map(str::to_owned), path.to_owned(), source);
@@ -119,6 +121,7 @@ impl Vessel {
             severity,
             message: message.chars().take(LONGEST_MESSAGE).collect(),
             is_silenced: json["status"]["silenced"] == true || json["status"]["acknowledged"] == true,
+            place: Position::from_json(&json["position"]),
             source,
             raised: earlier.map_or(arrival, |earlier| earlier.raised),
             connection: arrival.connection,
@@ -156,7 +159,7 @@ impl<'a> Now<'a> {
         for ((context, path, _), notice) in notices {
             let message = &notice.message;
             let cause = match context.as_deref().map(|context| self.vessel.contacts.get(context)) {
-                None => Cause::Notice { path, message, is_silenced: notice.is_silenced },
+                None => Cause::Notice { path, message, is_silenced: notice.is_silenced, place: notice.place },
                 Some(Some(contact)) => Cause::Call { path, message, from: self.lookout().sight(contact) },
                 Some(None) => continue,
             };

@@ -65,11 +65,22 @@ pub struct Channel {
     pub(super) members: Vec<usize>,
     pub(super) samples: Vec<Sample>,
     chosen: usize,
+    /// When the believed source last changed.
+    pub(super) switched: Option<Millis>,
 }
 
 impl Channel {
     pub(super) fn new(path: Arc<str>, quantity: Option<Quantity>, is_member: bool) -> Self {
-        Self { path, quantity, meta: Meta::default(), is_member, members: Vec::new(), samples: Vec::new(), chosen: 0 }
+        Self {
+            path,
+            quantity,
+            meta: Meta::default(),
+            is_member,
+            members: Vec::new(),
+            samples: Vec::new(),
+            chosen: 0,
+            switched: None,
+        }
     }
 
     pub fn dimension(&self) -> Dimension {
@@ -162,7 +173,10 @@ impl Channel {
             Err(status) => sample.status = status,
         }
         if self.samples.len() > 1 {
-            self.chosen = self.best(arrival.received, sources);
+            let best = self.best(arrival.received, sources);
+            if std::mem::replace(&mut self.chosen, best) != best {
+                self.switched = Some(arrival.received);
+            }
         }
         let sample = &self.samples[index];
         sample.good.as_ref().map(|good| &good.0).filter(|_| index == self.chosen && sample.status == Status::Live)
@@ -171,7 +185,9 @@ impl Channel {
     fn status(&self, sample: &Sample, now: Millis, sources: &Sources) -> Status {
         let is_current = match self.kind() {
             Kind::Counter | Kind::Setting => true,
-            Kind::Gauge(life) => sample.heard.dating == Dating::Known && now - sample.heard.at <= life,
+            Kind::Gauge(life) => {
+                sources.is_connected && sample.heard.dating == Dating::Known && now - sample.heard.at <= life
+            }
             Kind::State => {
                 sample.status == Status::Null
                     || sources.is_current(sample.heard.connection)
@@ -210,13 +226,12 @@ impl Channel {
     pub(super) fn read(&self, now: Millis, sources: &Sources) -> Option<Reading> {
         let sample = self.samples.get(self.best(now, sources))?;
         let dimension = self.dimension();
-        let live_number = |sample: &Sample| {
-            let is_live = self.status(sample, now, sources) == Status::Live;
-            sample.good.as_ref().filter(|_| is_live).and_then(|good| good.0.number())
+        let live = |sample: &Sample| {
+            sample.good.clone().filter(|_| self.status(sample, now, sources) == Status::Live).map(|good| good.0)
         };
-        let rival = live_number(sample).and_then(|ours| {
-            self.samples.iter().filter_map(live_number).find(|&theirs| disagree(dimension, ours, theirs))
-        });
+        let others = self.samples.iter().filter(|other| other.source != sample.source).filter_map(live);
+        let rival =
+            others.into_iter().find(|theirs| live(sample).is_some_and(|ours| disagree(dimension, &ours, theirs)));
         let status = self.status(sample, now, sources);
         // A state that was cleared has no last known value.
         let good = sample.good.as_ref().filter(|_| sample.status == Status::Live || self.kind() != Kind::State);
@@ -228,12 +243,16 @@ impl Channel {
             last: good.map(|good| good.0.clone()),
             age: good.filter(|good| good.1.dating != Dating::Unknown).map(|good| (now - good.1.at).max(0)),
             rival,
+            switched: self.switched,
         })
     }
 }
 
 /// Whether two sources differ by more than two sound instruments would.
-fn disagree(dimension: Dimension, ours: f64, theirs: f64) -> bool {
+fn disagree(dimension: Dimension, ours: &Value, theirs: &Value) -> bool {
+    let Some((ours, theirs)) = ours.number().zip(theirs.number()) else {
+        return ours.place().zip(theirs.place()).is_some_and(|(ours, theirs)| ours.distance(theirs) > 100.0);
+    };
     let apart = (ours - theirs).abs();
     match dimension {
         Dimension::Voltage => apart > 1.0,

@@ -39,6 +39,7 @@ impl Now<'_> {
             last: Some(Value::Number(number)),
             age: Some(0),
             rival: None,
+            switched: None,
         })
     }
 
@@ -82,7 +83,12 @@ impl Now<'_> {
             WindwardSpeed => Some(sent(SpeedThroughWater)? * live(TrueWindAngle)?.cos()),
             WaypointDistance => Some(self.to_waypoint()?.0),
             WaypointBearing => to_true(WaypointBearingMagnetic).or_else(|| Some(self.to_waypoint()?.1)),
-            WaypointSpeed => Some(self.velocity()?.dot(Velocity::new(1.0, live(WaypointBearing)?))),
+            WaypointSpeed => {
+                let by_true = || Some(self.velocity()?.dot(Velocity::new(1.0, live(WaypointBearing)?)));
+                let off =
+                    || Some(live(CourseMagnetic).or_else(|| live(HeadingMagnetic))? - sent(WaypointBearingMagnetic)?);
+                by_true().or_else(|| Some(sent(SpeedOverGround)? * off()?.cos()))
+            }
             WaypointTime => Some(live(WaypointDistance)? / live(WaypointSpeed).filter(|&speed| speed > STEERAGE)?),
             AnchorDistance => Some(self.anchorage()?.swing?.distance),
             BatteryPower => Some(sent(BatteryVoltage)? * sent(BatteryCurrent)?),

@@ -108,9 +108,25 @@ impl Vessel {
             }
             None => {
                 let arrival = self.arrival(update, source, now, is_repeat);
-                self.receive(index, json, source, arrival, 0, heard);
+                let is_void = self.channels[index].quantity == Some(Quantity::Position) && self.has_no_fix(source, now);
+                self.receive(index, if is_void { Json::Null } else { json }, source, arrival, 0, heard);
             }
         }
+    }
+
+    /// A receiver that has lost its fix can go on repeating its last position.
+    fn has_no_fix(&self, source: SourceId, now: Millis) -> bool {
+        let qualities = self.carriers[Quantity::FixQuality as usize]
+            .iter()
+            .flat_map(|carrier| &self.channels[carrier.channel].samples);
+        let mut said = qualities.filter(|sample| sample.source == source && now - sample.heard.at < 10 * MINUTE);
+        said.any(|sample| {
+            sample
+                .good
+                .as_ref()
+                .and_then(|good| good.0.text())
+                .is_some_and(|quality| quality.to_lowercase().starts_with("no "))
+        })
     }
 
     /// The cache holds one value for each path and source, so a repeat is live.

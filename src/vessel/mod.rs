@@ -100,6 +100,9 @@ impl Vessel {
     pub fn shift(&mut self, by: Millis) {
         self.sources.shift(by);
         self.for_each_arrival(|_, arrival| arrival.shift(by));
+        for switched in self.channels.iter_mut().filter_map(|channel| channel.switched.as_mut()) {
+            *switched += by;
+        }
         for fix in &mut self.fixes {
             fix.0 += by;
         }
@@ -214,7 +217,17 @@ impl<'a> Now<'a> {
     pub fn name_of(self, instance: &str) -> Option<&'a str> {
         self.name_given(instance).or_else(|| {
             use Quantity::*;
-            let main = [Level, Charge, BatteryVoltage, Revs, SolarPower, SpaceTemperature];
+            let main = [
+                Level,
+                TankVolume,
+                Charge,
+                BatteryVoltage,
+                BatteryCurrent,
+                Revs,
+                EngineHours,
+                SolarPower,
+                SpaceTemperature,
+            ];
             let mut carriers = main.into_iter().flat_map(|quantity| self.carriers(quantity));
             carriers.find_map(|(carrier, channel)| {
                 channel.meta.display_name.as_deref().filter(|_| *carrier.instance == *instance)

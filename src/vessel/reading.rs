@@ -63,7 +63,9 @@ pub struct Reading {
     /// Of the last good value, where it can be told.
     pub age: Option<Millis>,
     /// What another source says now, where the two disagree.
-    pub rival: Option<f64>,
+    pub rival: Option<Value>,
+    /// When another source took over. A step at that time is no change in what is measured.
+    pub switched: Option<Millis>,
 }
 
 impl Reading {

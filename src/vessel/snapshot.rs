@@ -50,7 +50,7 @@ impl Vessel {
         let source = self.sources.id("");
         for (path, severity, message, since) in snapshot.notices {
             let raised = Arrival::remembered(since, dating);
-            let notice = Notice { severity, message, is_silenced: false, source, raised, connection: 0 };
+            let notice = Notice { severity, message, is_silenced: false, place: None, source, raised, connection: 0 };
             self.notices.insert((None, path, source), notice);
         }
     }

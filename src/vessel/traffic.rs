@@ -12,7 +12,8 @@ const FORGOTTEN: Millis = HOUR;
 /// A slow vessel reports every three minutes, and a report or two can be missed.
 const LOST_AT_REST: Millis = 10 * MINUTE;
 const LOST_MOVING: Millis = 6 * MINUTE;
-/// Where one of the two is at rest, as in any harbour, only a pass this close in metres is a risk.
+const LOST_AT_RISK: Millis = 12 * MINUTE;
+/// Where one of the two is at rest, as in any harbour, or they sail in company, only a pass this close in metres is a risk.
 const CLOSE_AT_REST: f64 = 100.0;
 
 /// What counts as a risk of collision.
@@ -91,6 +92,8 @@ pub struct Sighting<'a> {
     pub is_tracked: bool,
     /// None where it is not closing.
     pub approach: Option<Approach>,
+    /// Whether it will come too close, however late.
+    pub is_close: bool,
     pub is_risk: bool,
 }
 
@@ -206,7 +209,12 @@ impl<'a> Now<'a> {
     }
 
     pub(super) fn lookout(self) -> Lookout<'a> {
-        Lookout { now: self, position: self.position(), velocity: self.velocity(), mmsi: self.own_mmsi() }
+        let velocity = self.velocity();
+        // Contacts are carried forward from their last report, so we must be too.
+        let since_fix = self.get(Quantity::Position).and_then(|fix| fix.age).map_or(0.0, seconds);
+        let carried =
+            |place: Position| velocity.map_or(place, |way| place.moved(way.direction(), way.size() * since_fix));
+        Lookout { now: self, position: self.position().map(carried), velocity, mmsi: self.own_mmsi() }
     }
 
     /// Every other vessel, the nearest first.
@@ -227,28 +235,31 @@ impl<'a> Lookout<'a> {
         let age = dated.map(|fix| (self.now.time - fix.1.at).max(0));
         let motion = contact.velocity();
         let life = if contact.speed.is_some_and(|speed| speed > 3.0 * KNOT) { LOST_MOVING } else { LOST_AT_REST };
-        let is_lost = age.is_none_or(|age| age > life);
-        let offset = self.position.zip(contact.fix).map(|(ours, theirs)| {
+        let reported = self.position.zip(contact.fix).map(|(ours, theirs)| {
             let (metres, bearing) = ours.range_and_bearing(theirs.0);
-            let elapsed = age.filter(|_| !is_lost).map_or(0.0, seconds);
-            Velocity::new(metres, bearing).advanced(motion.unwrap_or_default(), elapsed)
+            Velocity::new(metres, bearing)
         });
-        let motions = motion.zip(self.velocity).filter(|_| !is_lost);
-        let approach = offset.zip(motions).and_then(|(offset, (theirs, ours))| closest(offset, theirs - ours));
-        let is_risk = approach.zip(motions).is_some_and(|(approach, (theirs, ours))| {
-            let limits = self.now.vessel.limits;
-            let both_move = theirs.size() > 0.0 && ours.size() > 0.0;
-            let close = if both_move { limits.closest_miles * NAUTICAL_MILE } else { CLOSE_AT_REST };
-            approach.distance < close && seconds(approach.time) <= limits.within_minutes * 60.0
+        let reckoned = reported.map(|offset| offset.advanced(motion.unwrap_or_default(), age.map_or(0.0, seconds)));
+        let encounter = reckoned.zip(motion.zip(self.velocity)).filter(|_| age.is_some_and(|age| age <= LOST_AT_RISK));
+        let approach = encounter.and_then(|(offset, (theirs, ours))| closest(offset, theirs - ours));
+        let is_close = approach.zip(encounter).is_some_and(|(approach, (_, (theirs, ours)))| {
+            let is_crossing = theirs.size() > 0.0 && ours.size() > 0.0 && (theirs - ours).size() > 0.5 * KNOT;
+            approach.distance
+                < if is_crossing { self.now.vessel.limits.closest_miles * NAUTICAL_MILE } else { CLOSE_AT_REST }
         });
+        let is_soon =
+            approach.is_some_and(|approach| seconds(approach.time) <= self.now.vessel.limits.within_minutes * 60.0);
+        // A ship that was coming at us is no less a danger for having gone quiet.
+        let is_lost = age.is_none_or(|age| age > life) && !(is_close && is_soon && life == LOST_MOVING);
         Sighting {
             contact,
             age,
             is_lost,
-            range: offset.map(|offset| (offset.size(), offset.direction())),
-            is_tracked: offset.is_some() && motions.is_some(),
-            approach,
-            is_risk,
+            range: if is_lost { reported } else { reckoned }.map(|offset| (offset.size(), offset.direction())),
+            is_tracked: encounter.is_some() && !is_lost,
+            approach: approach.filter(|_| !is_lost),
+            is_close: is_close && !is_lost,
+            is_risk: is_close && is_soon && !is_lost,
         }
     }
 
@@ -269,6 +280,6 @@ impl<'a> Lookout<'a> {
 fn closest(offset: Velocity, relative: Velocity) -> Option<Approach> {
     let time = -offset.dot(relative) / relative.dot(relative);
     // Two boats that keep station have no closest point, only noise.
-    (relative.size() > 0.5 * KNOT && time > 0.0)
+    (relative.size() > 0.1 * KNOT && time > 0.0)
         .then(|| Approach { distance: offset.advanced(relative, time).size(), time: millis(time) })
 }

@@ -59,9 +59,9 @@ and starboard?"
 #[test]
 fn torn_between_two_subjects_it_asks_and_takes_the_reply() {
     let home = Home::new();
-    assert_eq!(talk(&home, "how much water is there")[0]["by"], "none");
-    last_says(&home, "how much water is there\nthe depth", "3 metres under the keel");
-    last_says(&home, "how much water is there\nin the tank", "40 percent");
+    assert_eq!(talk(&home, "how many hours")[0]["answer"], "Do you mean the engine or the time?");
+    last_says(&home, "how many hours\nthe engine", "engine running time");
+    last_says(&home, "how many hours\nthe second one", "13:01 local time");
 }
 
 #[test]
@@ -95,5 +95,6 @@ fn settings_choose_units_and_names() {
     );
     last_says(&home, "depth", "10 feet");
     last_says(&home, "depth in metres", "3 metres");
-    last_says(&home, "voltage of the Bertha battery", "The bertha battery voltage is 13.2 volts.");
+    last_says(&home, "is Bertha holding up", "bertha battery is at 13.2 volts");
+    last_says(&home, "what's Bertha's voltage", "The bertha battery voltage is 13.2 volts.");
 }

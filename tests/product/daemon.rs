@@ -103,5 +103,7 @@ fn the_anchor_watch_survives_a_restart_and_a_lost_link_is_an_alarm() {
     let _daemon = home.serve(&[]);
     assert_eq!(home.json(&["anchor"])["radius_m"], 1500.0);
     drop(sim);
+    eventually("the link is down", || home.json(&["depth"])["link"] == "down");
+    assert_eq!(home.json(&["depth"])["stale"], true);
     eventually("the alarm is raised", || home.json(&["alarms"])["alarms"][0]["path"] == "leadsman.anchor.noFix");
 }

@@ -114,7 +114,7 @@ fn our_own_transponder_is_no_other_ship() {
         .send(60, "gps", motion(52.0))
         .ship(61, 244_000_001, motion(52.01))
         .send(200, "gps", motion(52.0))
-        .ship(201, 244_000_001, motion(52.00005));
+        .ship(200, 244_000_001, motion(52.00005));
     alongside.ask("nearest ship").has("244000001, 6 metres");
 }
 

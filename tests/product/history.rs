@@ -34,6 +34,12 @@ fn periods_come_to_the_right_times() {
         ("average depth between two and four", "was 39 metres"),
         ("how has the depth changed in the past three hours", "up 3 metres"),
         ("what was the depth three days ago", "no record"),
+        ("what was the greatest depth on the ninth of June", "was 36 metres"),
+        ("what was the greatest depth on Tuesday", "was 36 metres"),
+        ("has the depth been under 30 metres", "was 24 metres"),
+        ("what was the position and depth at 9 am", "At 09:00, the depth under the keel was 45 metres"),
+        ("what was the least depth before midnight", "can't tell when"),
+        ("what will the depth be in 2 hours", "can't forecast"),
     ];
     let home = Home::new();
     let questions: Vec<_> = cases.iter().map(|case| case.0).collect();
@@ -102,7 +108,19 @@ fn a_clock_that_jumps_keeps_ages_and_order() {
 fn history_is_plotted_and_exported() {
     let log = deepening();
     log.text_of(&["history", "depth", "6h"]).has("from 42 metres to 48 metres").has("[⠁-⣿]");
+    log.text_of(&["history", "max depth", "2026-06-09"]).has("On 9 June.*was 36 metres");
     let csv = log.text_of(&["history", "environment.depth.belowKeel", "--period", "last 2 minutes", "--csv"]).0;
     let expected = "time,least,mean,greatest,unit,path\n2026-06-10T11:58:00Z,47.967,47.967,47.967,metres,environment.depth.belowKeel\n";
     assert!(csv.starts_with(expected) && csv.lines().count() == 4, "{csv}");
+}
+
+#[test]
+fn filling_a_tank_takes_nothing_off_what_was_used() {
+    // A tenth goes in each of two hours, and half is put in between them.
+    let level = |t: i64| 0.4 - t as f64 / 36_000.0 + if t > HOUR { 0.5 } else { 0.0 };
+    let log = Log::new().each(
+        (0..=2 * HOUR).step_by(20),
+        |t| json!({ "tanks.fuel.0.currentLevel": level(t), "tanks.fuel.0.capacity": 0.1 }),
+    );
+    log.ask("how much fuel have we used in the last two hours").has("down by 20 percent");
 }

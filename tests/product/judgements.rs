@@ -176,3 +176,77 @@ fn a_ship_s_name_takes_no_question_from_the_instruments() {
         log.ask(question).has("3 metres under the keel");
     }
 }
+
+fn steaming(latitude: f64, longitude: f64, course: f64, knots: f64) -> Json {
+    json!({ "navigation.position": at(latitude, longitude), "navigation.speedOverGround": knots * KNOT, "navigation.courseOverGroundTrue": course.to_radians() })
+}
+
+#[test]
+fn no_doubtful_encounter_is_an_all_clear() {
+    let (north, here) = (|miles: f64| 45.0 + miles / 60.0, steaming(45.0, 5.0, 0.0, 6.0));
+    let gone_quiet =
+        Log::new().ship(30, 211_000_001, steaming(north(4.0), 5.0, 180.0, 15.0)).send(450, "gps", here.clone());
+    gone_quiet.text_of(&["check"]).has("^Risk of collision.*last report, 7 minutes ago");
+    let converging = boat(here.clone()).ship(60, 211_000_001, steaming(45.0, 4.999, 3.0, 6.0));
+    converging.text_of(&["alarms"]).has("risk of collision");
+    let later = boat(here.clone()).ship(60, 211_000_001, steaming(north(14.0), 5.0, 180.0, 15.0));
+    later.ask("is anyone going to hit us").has("heading close.*40 minutes").lacks("no vessel");
+    let courseless = boat(here).ship(60, 211_000_001, json!({ "navigation.position": at(north(0.2), 5.0) }));
+    courseless.text_of(&["check"]).has("no course for 1 vessel").lacks("nothing wrong");
+}
+
+#[test]
+fn a_sudden_shoal_outranks_the_slower_trend_and_a_change_of_sounder_is_none() {
+    let depth = |metres: f64| json!({ "environment.depth.belowKeel": metres });
+    let bank = Log::new()
+        .each(0..=300, |t| depth(if t < 240 { 2.0 + t as f64 / 24.0 } else { 12.0 - (t - 240) as f64 / 7.5 }));
+    bank.text_of(&["depth"]).has("4 metres.*shoaling: down 8 metres");
+    bank.ask("is it getting shallower").has("shoaling");
+    let first = (0..290).fold(Log::new(), |log, t| log.send(t, "a", depth(10.0)).send(t, "b", depth(9.0)));
+    first
+        .send(291, "a", json!({ "environment.depth.belowKeel": null }))
+        .send(292, "b", depth(9.0))
+        .text_of(&["depth"])
+        .has("is 9 metres")
+        .lacks("shoaling");
+}
+
+#[test]
+fn what_speaks_against_holding_is_said() {
+    let raised =
+        json!({ "notifications.navigation.anchor": { "state": "emergency", "message": "Anchor is dragging" } });
+    anchored()
+        .send(61, "plugin", raised)
+        .text_of(&["anchor"])
+        .has("^The server's anchor watch is raised")
+        .lacks("holding");
+    let second_gps = anchored().send(61, "other", json!({ "navigation.position": at(10.003, 10.0) }));
+    second_gps.text_of(&["anchor"]).has("another GPS puts us 332 metres");
+    second_gps.text_of(&["check"]).lacks("nothing wrong");
+    let void = anchored()
+        .each(61..70, |_| json!({ "navigation.gnss.methodQuality": "no GPS", "navigation.position": at(10.0, 10.0) }));
+    void.text_of(&["anchor"]).has("can't tell");
+}
+
+#[test]
+fn a_check_judges_the_vitals() {
+    let vitals = [
+        (json!({ "environment.depth.belowTransducer": 0.6 }), "only 0.6 metres"),
+        (json!({ "electrical.batteries.0.voltage": 10.2 }), "low, at 10.2 volts"),
+        (json!({ "propulsion.main.temperature": 390.15 }), "hot, at 117"),
+        (json!({ "propulsion.main.revolutions": 30, "propulsion.main.oilPressure": 0 }), "only 0 bar"),
+    ];
+    for (values, concern) in vitals {
+        boat(values).text_of(&["check"]).has(concern).lacks("nothing wrong");
+    }
+}
+
+#[test]
+fn a_man_overboard_comes_first_and_is_pointed_to() {
+    let mob = json!({ "message": "Man overboard", "position": at(9.9973, 10.0) });
+    let log = boat(
+        json!({ "navigation.position": at(10.0, 10.0), "notifications.bilge": { "state": "alarm", "message": "Bilge is high" }, "notifications.mob": mob }),
+    );
+    log.ask("any alarms").has("^Emergency: Man overboard");
+    log.ask("where is the man overboard").has("299 metres away, bearing 180 degrees true");
+}

@@ -1,7 +1,7 @@
 //! Alarms, active and past.
 
 use super::{anchor, status, traffic};
-use crate::measure::timestamp;
+use crate::measure::{Dimension, timestamp};
 use crate::phrase;
 use crate::speech::{Term, plain, printable, words_of_path};
 use crate::tools::brief::{Brief, MOST_SPOKEN, name_of_path};
@@ -34,11 +34,33 @@ pub fn is_distress(alarm: &Alarm) -> bool {
     matches!(alarm.cause, Cause::Beacon(..) | Cause::Call { .. }) && alarm.severity == Severity::Emergency
 }
 
+pub fn is_overboard(alarm: &Alarm) -> bool {
+    match alarm.cause {
+        Cause::Notice { path, .. } => path.split('.').next() == Some("mob"),
+        Cause::Beacon(beacon, _) => beacon == Beacon::ManOverboard,
+        _ => false,
+    }
+}
+
 pub fn wording(alarm: &Alarm, now: Now) -> Term {
     let away = |from| traffic::whereabouts(from).map(|place| phrase!(", {}", place));
     match &alarm.cause {
-        Cause::Notice { path, message, is_silenced } => {
-            phrase!("{}{}: {}", level(alarm.severity), is_silenced.then(|| ", silenced".into()), notice(path, message))
+        Cause::Notice { path, message, is_silenced, place } => {
+            let spot = now.position().zip(place.filter(|_| is_overboard(alarm))).map(|(ours, theirs)| {
+                let (metres, bearing) = ours.range_and_bearing(theirs);
+                phrase!(
+                    ", marked {} away, bearing {}",
+                    Term::Amount(metres, Dimension::Distance),
+                    Term::Amount(bearing, Dimension::TrueBearing)
+                )
+            });
+            phrase!(
+                "{}{}: {}{}",
+                level(alarm.severity),
+                is_silenced.then(|| ", silenced".into()),
+                notice(path, message),
+                spot
+            )
         }
         Cause::Call { path, message, from } => {
             let kind = if is_distress(alarm) { "distress call" } else { level(alarm.severity) };

@@ -1,16 +1,28 @@
 //! Holding or dragging.
 
+use super::alarms;
 use crate::measure::Dimension;
 use crate::phrase;
 use crate::speech::{Term, compass_point};
-use crate::tools::brief::Brief;
-use crate::vessel::Hold;
+use crate::tools::brief::{Brief, rival};
 use crate::vessel::Quantity::*;
+use crate::vessel::{Alarm, Cause, Hold, Now, Swing};
 use serde_json::json;
 
 pub fn dragging(distance: f64, radius: f64) -> Term {
     let [distance, radius] = [distance, radius].map(|metres| Term::Amount(metres, Dimension::Length));
     phrase!("we may be dragging: we are {} from the anchor, outside the limit of {}", distance, radius)
+}
+
+/// Why the fixes behind a verdict are not to be fully trusted.
+pub fn doubt(now: Now, swing: Swing) -> Option<Term> {
+    match swing.stray.map(|metres| Term::Amount(metres, Dimension::Length)) {
+        Some(stray) => {
+            Some(phrase!("one fix just now put us {} off the anchor, which looks like a GPS error: ask again", stray))
+        }
+        None if swing.hold == Hold::Crossing => Some("only the latest fix is outside the anchor's limit".into()),
+        None => rival(&now.get(Position)?),
+    }
 }
 
 pub fn watch(brief: &mut Brief) {
@@ -54,19 +66,26 @@ pub fn watch(brief: &mut Brief) {
     let limit = Term::Amount(radius, Dimension::Length);
     let (status, verdict) = match swing.hold {
         Hold::Holding => {
-            ("holding", phrase!("the anchor is holding: we are {} from it, within the limit of {}", distance, limit))
+            ("holding", phrase!("the anchor is holding: we are {} from it, within the limit of {}", &distance, &limit))
         }
         Hold::Crossing => ("crossing", dragging(swing.distance, radius)),
         Hold::Dragging => ("dragging", dragging(swing.distance, radius)),
     };
     brief.field("status", status);
+    // The server's plugin may know better, or watch another circle.
+    let is_of_anchor =
+        |alarm: &&Alarm| matches!(alarm.cause, Cause::Notice { path, .. } if path.starts_with("navigation.anchor"));
+    if let Some(alarm) = brief.now.alarms().iter().find(is_of_anchor).filter(|_| swing.hold == Hold::Holding) {
+        brief.say(phrase!("the server's anchor watch is raised, {}", alarms::wording(alarm, brief.now)));
+        return brief.say(phrase!(
+            "by my own reckoning we are {} from the anchor, within the limit of {}",
+            distance,
+            limit
+        ));
+    }
     brief.say(verdict);
-    match swing.stray {
-        Some(stray) => brief.say(phrase!(
-            "one fix just now put us {} off, which looks like a GPS error: ask again",
-            Term::Amount(stray, Dimension::Length)
-        )),
-        None if swing.hold == Hold::Crossing => brief.say("that is by the latest fix alone"),
+    match doubt(brief.now, swing) {
+        Some(doubt) => brief.say(doubt),
         None => brief.add(lies),
     }
     if !anchorage.is_confirmed {

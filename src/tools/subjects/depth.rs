@@ -18,7 +18,7 @@ fn reference(quantity: Option<Quantity>) -> &'static str {
 }
 
 /// With no offset set, some senders pass the transducer's reading off as the keel's.
-fn lacks_offset(brief: &Brief) -> bool {
+pub fn lacks_offset(brief: &Brief) -> bool {
     let depths = brief.now.live(DepthBelowKeel).zip(brief.now.live(DepthBelowTransducer));
     depths.is_some_and(|(keel, transducer)| (keel - transducer).abs() < 0.01)
 }
@@ -31,6 +31,23 @@ pub fn sounding(brief: &mut Brief) -> Option<(Reading, Term)> {
     Some((reading, term))
 }
 
+/// A bottom that is coming up fast matters more than what it did minutes ago.
+pub fn going(brief: &Brief, reading: &Reading) -> Option<Trend> {
+    let (now, to) = (brief.now.time, reading.number()?);
+    let from = reading.switched.map_or(0, |switched| switched + MINUTE).max(now - MINUTE);
+    let last = brief.view.history.buckets(&reading.path, from, now).ok()?;
+    let sudden = last.iter().max_by(|a, b| a.greatest.total_cmp(&b.greatest)).map(|deepest| {
+        let from = f64::from(deepest.greatest);
+        Trend { from, to, change: to - from, span: (now - deepest.start()).max(MINUTE), is_steady: false }
+    });
+    let slow = Trend::lately(brief, reading, 5 * MINUTE, 2 * MINUTE).filter(|trend| !trend.is_steady);
+    sudden
+        .filter(|sudden| {
+            -sudden.change > (0.25 * sudden.from).max(0.5) && slow.is_none_or(|slow| slow.change > sudden.change)
+        })
+        .or(slow)
+}
+
 pub fn depth(brief: &mut Brief) {
     let Some((reading, sounding)) = sounding(brief) else {
         match brief.best(Topic::Depth.quantities(), "") {
@@ -39,7 +56,7 @@ pub fn depth(brief: &mut Brief) {
         }
         return;
     };
-    let trend = Trend::lately(brief, &reading, 5 * MINUTE, 2 * MINUTE).filter(|trend| !trend.is_steady);
+    let trend = going(brief, &reading);
     let going = trend.map(|trend| {
         let change = Term::Change(trend.change, Dimension::Depth);
         phrase!(

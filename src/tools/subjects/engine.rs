@@ -92,7 +92,8 @@ pub fn fuel_burn(brief: &mut Brief) {
     if let Some(total) = total.filter(|_| engines.len() > 1) {
         brief.say(phrase!("we are burning {} in all", Term::Amount(total, Dimension::Flow)));
     }
-    brief.each(Group::Engine, &[FuelRate], |brief, engine| match brief.live_of(FuelRate, engine.path) {
+    // A running engine that doesn't report its burn must not go unmentioned.
+    brief.each(Group::Engine, &[FuelRate, Revs], |brief, engine| match brief.live_of(FuelRate, engine.path) {
         Some(rate) => brief.say(phrase!("{} is burning {}", engine.with_article(), rate)),
         None => brief.tell(&[FuelRate], Some(engine)),
     });
@@ -167,10 +168,10 @@ pub fn range(brief: &mut Brief) {
         Some(rate) => {
             let basis = phrase!("on {} at {}", fuel, Term::Amount(rate, Dimension::Flow));
             tell_range(brief, volumes.iter().sum::<f64>() / rate, basis);
-            if volumes.len() < tanks.len() {
-                brief.regret("that leaves out a tank with no usable reading");
-            }
         }
+    }
+    if (1..tanks.len()).contains(&volumes.len()) {
+        brief.regret("that leaves out a tank with no usable reading");
     }
 }
 

@@ -16,6 +16,7 @@ pub fn position(brief: &mut Brief) {
         Some((fix, _)) if fix.is_live() => {
             let place = brief.value(fix);
             brief.say(phrase!("our position is {}", place));
+            brief.tell_rival(fix);
         }
         Some((fix, age)) => {
             let place = brief.value(fix);
@@ -191,7 +192,8 @@ pub fn autopilot(brief: &mut Brief) {
 
 pub fn all(brief: &mut Brief) {
     position(brief);
-    let parts: [(&[Quantity], fn(&mut Brief)); 7] = [
+    type Tell = fn(&mut Brief);
+    let parts: [(&[Quantity], Tell); 7] = [
         (Topic::Speed.quantities(), speed),
         (Topic::Track.quantities(), course),
         (&[Heading, HeadingMagnetic], heading),

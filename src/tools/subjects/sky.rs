@@ -84,7 +84,9 @@ pub fn sun(brief: &mut Brief, rises: bool) {
     let found = Sun(place).next(rises, after);
     brief.field(name, found.map(|at| timestamp(at).to_string()));
     match (found, Sun(place).is_up(now)) {
-        (Some(at), _) if at < now => brief.say(phrase!("{} was at {}", name, Term::Clock(at + 30_000))),
+        (Some(at), _) if at < now => {
+            brief.say(phrase!("{} was at {}, {} ago", name, Term::Clock(at + 30_000), Term::Span(now - at)))
+        }
         (Some(at), _) if brief.query.is_called => brief.say(phrase!("{} {}", name, Term::Clock(at + 30_000))),
         (Some(at), _) => brief.say(phrase!("{} is at {}, in {}", name, Term::Clock(at + 30_000), Term::Span(at - now))),
         (None, Some(true)) => brief.say("the sun stays up all day and night here, and does not set"),

@@ -1,19 +1,26 @@
 //! The boat as a whole: what is wrong, who we are, and what to do in an emergency.
 
-use super::{alarms, battery, depth, readings, tanks, weather, wind};
+use super::{alarms, anchor, battery, depth, readings, tanks, traffic, weather, wind};
 use crate::measure::{Dimension, Millis};
 use crate::phrase;
 use crate::speech::Term;
 use crate::tools::Topic;
-use crate::tools::brief::Brief;
+use crate::tools::brief::{Brief, rival};
 use crate::tools::instances::{self, Instance};
 use crate::vessel::Quantity::{self, *};
 use crate::vessel::{Group, Hold, Kind, Link, Reading, Status};
 
 const LOW_BATTERY: f64 = 0.2;
+/// In volts, for 12 and 24 volt banks.
+const FLAT: [std::ops::Range<f64>; 2] = [6.0..11.6, 18.0..23.2];
+/// 100 degrees Celsius.
+const HOT_ENGINE: f64 = 373.15;
+/// Half a bar, at over 900 rpm.
+const LOW_OIL: f64 = 50e3;
+const FAST_IDLE: f64 = 15.0;
 const LOW_TANK: f64 = 0.1;
 const FULL_TANK: f64 = 0.9;
-/// In metres under the keel.
+/// In metres, of whichever depth there is.
 const SHALLOW: f64 = 1.0;
 
 /// Instruments that have been heard and no longer are, with the age of their last reading. An engine is not among
@@ -67,10 +74,39 @@ fn concerns(brief: &mut Brief) -> Vec<Term> {
     if !others.is_empty() {
         concerns.push(phrase!("I have no good reading of the {}", Term::List(others)));
     }
-    if let Some(metres) = brief.now.live(DepthBelowKeel).filter(|&metres| metres < SHALLOW) {
-        concerns.push(phrase!("there is only {} under the keel", Term::Amount(metres, Dimension::Depth)));
+    if let Some((_, sounding)) = depth::sounding(brief).filter(|(depth, _)| depth.number() < Some(SHALLOW)) {
+        concerns.push(phrase!("there is only {}", sounding));
+    }
+    if let Some((sounding, rival)) =
+        depth::sounding(brief).and_then(|(depth, sounding)| Some((sounding, rival(&depth)?)))
+    {
+        concerns.push(phrase!("one sounder reads {}, but {}", sounding, rival));
+    }
+    concerns.extend(brief.now.anchorage().and_then(|anchorage| anchor::doubt(brief.now, anchorage.swing?)));
+    let traffic = brief.now.traffic();
+    concerns.extend(traffic::doubt(brief.now, &traffic).filter(|_| !traffic.iter().any(|seen| seen.is_risk)));
+    for engine in instances::all(brief.view, Group::Engine) {
+        let live = |quantity| brief.now.live_of(quantity, engine.path);
+        if let Some(kelvin) = live(EngineTemperature).filter(|&kelvin| kelvin > HOT_ENGINE) {
+            concerns.push(phrase!(
+                "{} is hot, at {}",
+                engine.with_article(),
+                Term::Amount(kelvin, Dimension::Temperature)
+            ));
+        }
+        if let Some(pascals) = live(OilPressure).filter(|&pascals| pascals < LOW_OIL && live(Revs) > Some(FAST_IDLE)) {
+            concerns.push(phrase!(
+                "{} has only {} of oil pressure",
+                engine.with_article(),
+                Term::Amount(pascals, Dimension::Pressure)
+            ));
+        }
     }
     for bank in instances::all(brief.view, Group::Battery) {
+        let is_flat = |volts: &f64| FLAT.iter().any(|flat| flat.contains(volts));
+        if let Some(volts) = brief.now.live_of(BatteryVoltage, bank.path).filter(is_flat) {
+            concerns.push(phrase!("{} is low, at {}", bank.with_article(), Term::Amount(volts, Dimension::Voltage)));
+        }
         if let Some(charge) = brief.now.live_of(Charge, bank.path).filter(|&charge| charge < LOW_BATTERY) {
             concerns.push(phrase!("{} is low, at {}", bank.with_article(), Term::Amount(charge, Dimension::Ratio)));
         }
@@ -121,7 +157,9 @@ pub fn check(brief: &mut Brief) {
         .max_by_key(|bank| (brief.now.live_of(Charge, bank.path).is_some(), watts(bank), bank.has("house")));
     let essentials = [
         holding.map(|swing| phrase!("the anchor is holding, {} off", Term::Amount(swing.distance, Dimension::Length))),
-        depth::sounding(brief).map(|sounding| phrase!("the depth is {}", sounding.1)),
+        depth::sounding(brief)
+            .filter(|(depth, _)| depth.number() >= Some(SHALLOW))
+            .map(|sounding| phrase!("the depth is {}", sounding.1)),
         main.and_then(|bank| battery::summary(brief, bank, false)),
         wind::blowing(brief),
     ];
@@ -162,5 +200,8 @@ pub fn mayday(brief: &mut Brief) {
     let particulars = particulars(brief);
     if !particulars.is_empty() {
         brief.say(Term::Series(particulars));
+    }
+    if let Some(alarm) = brief.now.alarms().iter().find(|alarm| alarms::is_overboard(alarm)) {
+        brief.say(alarms::wording(alarm, brief.now));
     }
 }

@@ -4,7 +4,7 @@ use crate::measure::{Dimension, HOUR, KNOT, MINUTE, NAUTICAL_MILE, seconds};
 use crate::phrase;
 use crate::speech::{Style, Term, Voice, compass_point, plain, words_of_path};
 use crate::tools::brief::{Brief, MOST_SPOKEN};
-use crate::vessel::{Contact, Sighting};
+use crate::vessel::{Contact, Now, Sighting};
 use serde_json::json;
 
 pub fn name(contact: &Contact) -> Term {
@@ -26,9 +26,11 @@ fn title_case(word: &str) -> String {
 
 /// Such as "2.2 nautical miles to the north-east".
 pub fn whereabouts(seen: &Sighting) -> Option<Term> {
-    seen.range.map(|(metres, bearing)| {
-        phrase!("{} to the {}", Term::Amount(metres, Dimension::Distance), compass_point(bearing))
-    })
+    let is_moving = seen.contact.speed.is_some_and(|speed| speed > 2.0 * KNOT);
+    let reckoned = seen.age.filter(|&age| is_moving && age > 2 * MINUTE && !seen.is_lost);
+    let (metres, bearing) = seen.range?;
+    let doubt = reckoned.map(|age| phrase!(" by its last report, {} ago", Term::Span(age)));
+    Some(phrase!("{} to the {}{}", Term::Amount(metres, Dimension::Distance), compass_point(bearing), doubt))
 }
 
 fn passing(seen: &Sighting) -> Option<Term> {
@@ -91,17 +93,36 @@ fn tell_beacons(brief: &mut Brief) {
     }
 }
 
-/// With no risk found: whether that is a clear answer, and what is wanting where it isn't.
-fn tell_clear(brief: &mut Brief, traffic: &[Sighting]) {
-    if brief.now.velocity().is_none() {
-        return brief.regret("I can't tell the risk of collision without our own course and speed");
-    }
+/// Why finding no risk of collision is no all-clear, where it isn't.
+pub fn doubt(now: Now, traffic: &[Sighting]) -> Option<Term> {
+    let heard = || traffic.iter().filter(|seen| !seen.is_lost);
     let is_unsure =
         |seen: &&Sighting| !seen.is_tracked && seen.range.is_some_and(|range| range.0 < 3.0 * NAUTICAL_MILE);
-    match traffic.iter().filter(is_unsure).count() {
-        0 => brief.say("no vessel on AIS is a collision risk"),
-        unsure => brief.say(phrase!("I see no collision risk on AIS, but have no course for {} nearby", count(unsure))),
+    if heard().next().is_some() && (now.velocity().is_none() || now.position().is_none()) {
+        return Some("I can't tell the risk of collision without our own position, course and speed".into());
     }
+    if let Some(seen) = heard()
+        .filter(|seen| seen.is_close && !seen.is_risk)
+        .min_by_key(|seen| seen.approach.map(|approach| approach.time))
+    {
+        let is_near_enough = seen.approach.is_some_and(|approach| approach.time <= HOUR);
+        if is_near_enough {
+            return Some(phrase!(
+                "there is no collision risk yet, but {} is heading close: {}",
+                name(seen.contact),
+                passing(seen)
+            ));
+        }
+    }
+    let unsure = heard().filter(is_unsure).count();
+    (unsure > 0).then(|| phrase!("I see no collision risk on AIS, but have no course for {} nearby", count(unsure)))
+}
+
+/// With no risk found. Whether that is a clear answer.
+fn tell_clear(brief: &mut Brief, traffic: &[Sighting]) -> bool {
+    let doubt = doubt(brief.now, traffic);
+    brief.say(doubt.clone().unwrap_or("no vessel on AIS is a collision risk".into()));
+    doubt.is_none()
 }
 
 pub fn collision(brief: &mut Brief) {
@@ -110,7 +131,9 @@ pub fn collision(brief: &mut Brief) {
     if tell_risks(brief, &traffic, 2) {
         return;
     }
-    tell_clear(brief, &traffic);
+    if !tell_clear(brief, &traffic) {
+        return tell_nearest(brief, &traffic[0]);
+    }
     let closing =
         traffic.iter().filter_map(|seen| Some((seen.approach.filter(|approach| approach.time < 2 * HOUR)?, seen)));
     match closing.min_by(|a, b| a.0.distance.total_cmp(&b.0.distance)) {
@@ -130,7 +153,7 @@ fn tell_nearest(brief: &mut Brief, seen: &Sighting) {
 pub fn nearest(brief: &mut Brief) {
     let Some(traffic) = current(brief) else { return };
     brief.report.focus = Some(traffic[0].contact.mmsi.clone());
-    brief.say(phrase!("the nearest vessel is {}, {}", name(traffic[0].contact), describe(&traffic[0])));
+    brief.say(phrase!("the nearest on AIS is {}, {}", name(traffic[0].contact), describe(&traffic[0])));
     if !traffic[0].is_risk {
         let focus = brief.report.focus.take();
         tell_risks(brief, &traffic, 1);
@@ -156,6 +179,11 @@ pub fn overview(brief: &mut Brief) {
     });
     if !traffic[0].is_risk {
         tell_nearest(brief, &traffic[0]);
+    }
+    let others: Vec<Term> =
+        traffic[1..near.max(1)].iter().filter(|seen| !seen.is_risk).map(|seen| name(seen.contact)).collect();
+    if (1..=3).contains(&others.len()) && !has_risk {
+        brief.add(phrase!("further off {} {}", if others.len() == 1 { "is" } else { "are" }, Term::List(others)));
     }
     if !has_risk {
         tell_clear(brief, &traffic);

@@ -65,7 +65,8 @@ impl Trend {
 
     /// Of a live reading over the last `span`, where history covers at least `least` of it.
     pub fn lately(brief: &Brief, reading: &Reading, span: Millis, least: Millis) -> Option<Self> {
-        let buckets = brief.view.history.buckets(&reading.path, brief.now.time - span, brief.now.time).ok()?;
+        let from = reading.switched.map_or(0, |switched| switched + MINUTE).max(brief.now.time - span);
+        let buckets = brief.view.history.buckets(&reading.path, from, brief.now.time).ok()?;
         Self::of(&buckets, reading.dimension, Some(reading.number()?)).filter(|trend| trend.span >= least)
     }
 

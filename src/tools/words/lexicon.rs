@@ -114,7 +114,8 @@ impl Subject {
     }
 
     pub fn query(&self, view: View, text: &str, slots: &Slots) -> Query {
-        let cue = self.cue(&slots.timeless).map(|cue| cue.1);
+        // In "how long since sunset" the period is the topic.
+        let cue = self.cue(if self.name == "time" { text } else { &slots.timeless }).map(|cue| cue.1);
         let mut query = self.meaning(cue.unwrap_or(&self.default));
         query.unit = slots.unit;
         let group = query.topics.first().and_then(Topic::group);
@@ -128,6 +129,8 @@ impl Subject {
                     is_usual_name(group, name) || name.parse::<u16>().is_ok() || tanks.iter().any(|tank| tank.has(name))
                 });
             }
+            // In America the fuel is gas.
+            names.retain(|name| self.name != "fuel" || name != "gas");
             // "The aft tank" says nothing of what is in it.
             let says_kind = self.words().is_match(text) || text.contains("water");
             if group == Group::Tank && !names.is_empty() && !says_kind && self.name != "tanks" {
@@ -169,7 +172,7 @@ impl Subject {
             let tomorrow =
                 text.contains("tomorrow").then_some(Period::Day { back: -1, hours: (0, 24), label: "tomorrow" });
             query.period = tomorrow.or(slots.period.filter(|period| matches!(period, Period::Day { .. })));
-            query.aggregate = slots.is_past_tense.then_some(Aggregate::Summary);
+            query.aggregate = (slots.is_past_tense || text.contains("since")).then_some(Aggregate::Summary);
             return;
         }
         let is_total = query.aggregate == Some(Aggregate::Total) || query.topics == [Topic::DistanceRun];

@@ -41,6 +41,12 @@ pub enum Period {
         hours: (i64, i64),
         label: &'static str,
     },
+    /// Whole days, the last included.
+    Dates(Date, Date),
+    /// The last time that it was this month and day.
+    Anniversary(i8, i8),
+    /// Words that are about a time, but that can't be worked out. They must not pass for no period at all.
+    Unclear,
     /// Monday is 0.
     Weekday(i64),
     /// The night that has ended; with `or_begun`, the one that has begun.
@@ -60,6 +66,7 @@ impl Stretch {
     pub fn last(span: Millis, now: Millis) -> Self {
         let label = match span {
             HOUR => "in the last hour".into(),
+            MINUTE => "in the last minute".into(),
             _ => phrase!("in the last {}", Term::Span(span)),
         };
         Self { from: now - span, to: now, label }
@@ -73,17 +80,33 @@ impl Stretch {
 const COUNT: &str = r"(?:a )?(?:\d+(?:\.\d+)?(?: and a half)?|couple(?: of)?|few|several|half(?: an?)?|quarter(?: of)?(?: an?)?|(?:3|three) quarters of an?|an?)";
 const UNIT: &str = "seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|fortnight|months?|years?";
 const CLOCK: &str = r"(?:noon|midday|midnight|lunch ?time|lunch|breakfast|sunrise|sun up|dawn|daybreak|first light|sunset|sundown|dusk|dark|(?:(?:half|(?:a )?quarter|\d{1,2}(?: minutes)?) (?:past|after) |(?:(?:a )?quarter|5|10|20|25) to )?(?:(?:oh|0) )?\d{1,4}(?:[:.]\d\d| [0-5]\d\b| 100\b)?(?: hours)?(?: ?(?:am|pm|o'? ?clock))?)(?: (?:this|yesterday|in the|last) (?:morning|afternoon|evening|night)| yesterday| today| tonight| at night)?";
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-type Rule = (Regex, fn(&Captures) -> Option<Period>);
+type Make = fn(&Captures) -> Option<Period>;
 
-static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+static RULES: LazyLock<Vec<(Regex, Make)>> = LazyLock::new(|| {
     let length = format!(
         "(?:(?<count>{COUNT}) ?)?(?<unit>{UNIT})(?<half> and a half)?(?: (?:and )?(?<extra>\\d+) min(?:ute)?s?)?"
     );
     let rule =
         |pattern: String, make| (Regex::new(&format!(r"(?-u)\b(?:{pattern})\b")).expect("a valid pattern"), make);
-    let rules: [(String, fn(&Captures) -> Option<Period>); 12] = [
+    let rules: [(String, Make); 14] = [
+        (format!(r"(?:on )?(?:the )?(?<day>\d\d?(?:st|nd|rd|th)?|first|second|third) (?:of )?(?<month>{0})|on (?<named>{0}) (?:the )?(?<then>\d\d?(?:st|nd|rd|th)?|first|second|third)", MONTHS.join("|")), anniversary),
+        (format!("(?:the )?(?:night|week|weekend) before last|last weekend|(?:before|until|till|after) {CLOCK}"), |_| Some(Period::Unclear)),
         (format!("since {length} (?:or so )?(?:ago|back)"), |found| Some(Period::Since(Moment::Ago(span(found)?)))),
         (format!("{length} (?:or so )?(?:ago|back|earlier)"), |found| Some(Period::At(Moment::Ago(span(found)?)))),
         ("(?:this|same) time (yesterday|last week)".into(), |found| {
@@ -195,6 +218,14 @@ fn clock(text: &str) -> Option<Moment> {
     })
 }
 
+fn anniversary(found: &Captures) -> Option<Period> {
+    let part = |one, other| found.name(one).or(found.name(other)).map(|part| part.as_str());
+    let (month, day) = (part("month", "named")?, part("day", "then")?);
+    let named = ["first", "second", "third"].iter().position(|name| *name == day).map(|index| index as i8 + 1);
+    let day = named.or_else(|| day.trim_end_matches(char::is_alphabetic).parse().ok())?;
+    Some(Period::Anniversary(MONTHS.iter().position(|name| *name == month)? as i8 + 1, day))
+}
+
 fn day(text: &str) -> Option<Period> {
     let parts = [
         ("before yesterday", 2, (0, 24), "the day before yesterday"),
@@ -234,6 +265,13 @@ impl Period {
         let between = || text.split_once('/').and_then(|(from, to)| Some(Self::Between(stamp(from)?, stamp(to)?)));
         let said = |lead: &str| Some(Self::find(&format!("{lead}{words}"))?.0);
         let stamped = stamp(text).map(Self::At).or_else(between);
+        let (first, last) = text.split_once('/').unwrap_or((text, text));
+        let dates =
+            || Some(Self::Dates(first.trim().parse().ok()?, last.trim().parse().ok()?)).filter(|_| !text.contains(':'));
+        // What is left of a date or a time stamp that is wrong would read as a time of day.
+        if text.matches('-').count() >= 2 {
+            return stamped.or_else(dates);
+        }
         stamped.or_else(|| said("")).or_else(length).or_else(|| said("last ")).or_else(|| said("at "))
     }
 
@@ -294,6 +332,22 @@ impl Period {
                 let start = if hours.0 == 5 && back == 0 && local.hour() < 7 { 0 } else { hours.0 };
                 (at(back, start * 60)?, at(back, hours.1 * 60)? - 1, label.into())
             }
+            Self::Unclear => return None,
+            Self::Anniversary(month, day) => {
+                let dates = [local.year(), local.year() - 1].map(|year| Date::new(year, month, day).ok());
+                let date = dates.into_iter().flatten().find(|date| *date <= local.date())?;
+                return Self::Dates(date, date).resolve(view, zone);
+            }
+            Self::Dates(first, last) => {
+                let back = |date: Date| date.until(local.date()).ok().map(|span| i64::from(span.get_days()));
+                let name = |date: Date| Term::Words(date.strftime("%-d %B").to_string().into());
+                let label = if first == last {
+                    phrase!("on {}", name(first))
+                } else {
+                    phrase!("from {} to {}", name(first), name(last))
+                };
+                (at(back(first)?, 0)?, at(back(last)? - 1, 0)? - 1, label)
+            }
             Self::Weekday(day) => {
                 let back = (i64::from(local.weekday().to_monday_zero_offset()) - day - 1).rem_euclid(7) + 1;
                 (
@@ -312,6 +366,6 @@ impl Period {
                 (at(back, 20 * 60)?, at(back - 1, 7 * 60)?, "overnight".into())
             }
         };
-        (from <= now).then(|| Stretch { from, to: to.min(now), label })
+        (from <= now.min(to)).then(|| Stretch { from, to: to.min(now), label })
     }
 }

@@ -17,11 +17,11 @@ static AGGREGATES: LazyLock<[(Aggregate, Regex); 5]> = LazyLock::new(|| {
         (Aggregate::Mean, r"average[ds]?|averaging|avg|(?:the|our) mean|^mean|typical(ly)?"),
         (
             Aggregate::Greatest,
-            r"max(imum|ed)?|highest|strongest|biggest|greatest|fastest|quickest|deepest|warmest|hottest|windiest|hardest|fullest|furthest|farthest|peak(ed)?|top(ped)? out|top (boat ?)?(speed|wind|gust|revs|temp\w*)|(?:the|our) most|^most|worst|best|(overnight|daytime|today's|yesterday's|the day's) high|how (high|hot|warm|strong|hard|deep|windy|fast|big) (did|has|have) .*(get|got|go|gone|reach|blow|climb)",
+            r"max(imum|ed)?|highest|strongest|biggest|greatest|fastest|quickest|deepest|warmest|hottest|windiest|hardest|fullest|furthest|farthest|peak(ed)?|top(ped)? out|(been|gone|was \w+ \w+ last|did \w+ \w+ (go|get)) (up )?(over|above|past) \d+|top (boat ?)?(speed|wind|gust|revs|temp\w*)|(?:the|our) most|^most|worst|best|(overnight|daytime|today's|yesterday's|the day's) high|how (high|hot|warm|strong|hard|deep|windy|fast|big) (did|has|have) .*(get|got|go|gone|reach|blow|climb)",
         ),
         (
             Aggregate::Least,
-            r"min(imum)?|lowest|least|shallowest|slowest|coldest|coolest|lightest|weakest|smallest|thinnest|^(what was the |what's the |the )?low (outside|temp\w*)|bottom(ed)? out|how (low|cold|shallow|slow|flat|far down) (did|has|have) .*(get|got|go|gone|drop|fall|dip)",
+            r"min(imum)?|lowest|least|shallowest|slowest|coldest|coolest|lightest|weakest|smallest|thinnest|(been|gone|was \w+ \w+ last|did \w+ \w+ (go|get|drop)) (down )?(under|below) \d+|^(what was the |what's the |the )?low (outside|temp\w*)|bottom(ed)? out|how (low|cold|shallow|slow|flat|far down) (did|has|have) .*(get|got|go|gone|drop|fall|dip)",
         ),
         (
             Aggregate::Trend,
@@ -91,12 +91,14 @@ impl Slots {
                 Period::Since(Moment::Ago(_)) => {
                     ["last", "past", "previous", "since"].iter().any(|word| text[range.clone()].contains(word))
                 }
+                Period::Unclear => false,
                 Period::Day { back, .. } => *back > 0,
                 Period::Night { or_begun } => !or_begun,
                 Period::At(moment) => matches!(moment, Moment::Ago(_)),
                 _ => true,
             };
-            is_certain || is_past_tense || aggregate.is_some() || !PRESENT.is_match(&timeless)
+            let may_be_ahead = text[range.clone()].starts_with("in ") || *period == Period::Unclear;
+            is_certain || is_past_tense || aggregate.is_some() || !may_be_ahead && !PRESENT.is_match(&timeless)
         });
         Self {
             unit: unit.map(|unit| unit.0),

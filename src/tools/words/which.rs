@@ -2,7 +2,7 @@
 
 use super::is_filler;
 use crate::boat::View;
-use crate::tools::instances::{self, canonical_words, is_usual_name};
+use crate::tools::instances::{self, canonical_words, is_in, is_usual_name};
 use crate::vessel::Group;
 
 fn nouns(group: Group) -> &'static str {
@@ -27,10 +27,6 @@ const NAMELESS: &str = "our your current total whole entire old poor bloody damn
     present each every both all 2 two either remaining full empty diesel electric inboard outboard volvo yanmar volt v 12 24 48 \
     exact real ambient relative room high low lowest highest fullest emptiest average max min maximum minimum solar water fuel \
     charge mains shore air surface";
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
 
 pub fn is_noun(group: Group, word: &str) -> bool {
     is_in(nouns(group), word)

@@ -6,7 +6,7 @@ mod track;
 
 pub use track::{distance_run, track};
 
-use super::{alarms, chargers, readings, sky};
+use super::{alarms, chargers, depth, readings, sky};
 use crate::measure::{DAY, Dimension, HOUR};
 use crate::phrase;
 use crate::speech::Term;
@@ -14,7 +14,7 @@ use crate::tools::brief::Brief;
 use crate::tools::instances::Instance;
 use crate::tools::words::{Period, Stretch};
 use crate::tools::{Aggregate, Topic};
-use crate::vessel::{Kind, Quantity, Reading};
+use crate::vessel::{Group, Kind, Quantity, Reading};
 use jiff::tz::TimeZone;
 use serde_json::json;
 use series::Series;
@@ -33,7 +33,11 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
     let whole_day = Stretch::last(DAY, brief.now.time);
     let (asked, or_day) = (stretch.as_ref(), stretch.as_ref().unwrap_or(&whole_day));
     let is_today = matches!(brief.query.period, None | Some(Period::Day { back: 0, hours: (0, 24), .. }));
-    let is_lost = brief.best(topic.quantities(), "").is_some_and(|reading| !reading.is_live());
+    let is_depth = matches!(topic, Topic::Depth | Topic::Depths);
+    // Which way it is going can't be told of a reading that has stopped, and the depth tells that best itself.
+    let is_told_now = brief
+        .best(topic.quantities(), "")
+        .is_some_and(|reading| !reading.is_live() || is_depth && depth::going(brief, &reading).is_some());
     match topic {
         Topic::Alarms | Topic::Status if or_day.is_moment() => {
             alarms::past(
@@ -53,8 +57,7 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
         Topic::Where => position(brief, or_day),
         Topic::Solar if is_today && brief.query.aggregate == Some(Aggregate::Total) && chargers::yield_today(brief) => {
         }
-        // Which way it is going can't be told of a reading that has stopped.
-        _ if asked.is_none() && brief.query.aggregate == Some(Aggregate::Trend) && is_lost => {
+        _ if asked.is_none() && brief.query.aggregate == Some(Aggregate::Trend) && is_told_now => {
             super::tell_present(brief, topic)
         }
         Topic::Path(path) => {
@@ -77,13 +80,20 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
         _ if topic.quantities().is_empty() => brief.regret("I keep no history of that"),
         _ => {
             let is_one_array = *topic == Topic::Solar && !brief.query.which.is_empty();
-            let quantities = if is_one_array { &[Quantity::SolarPower] } else { topic.quantities() };
+            let quantities = match topic {
+                _ if is_one_array => &[Quantity::SolarPower],
+                _ if is_depth && depth::lacks_offset(brief) => &topic.quantities()[1..],
+                _ => topic.quantities(),
+            };
             let candidates = |brief: &Brief, instance: Option<&Instance>| {
                 quantities.iter().map(|&quantity| Series::new(brief, quantity, instance)).collect()
             };
             match quantities[0].row().group {
-                Some(group) => brief
-                    .each(group, &quantities[..1], |brief, one| tell_best(brief, candidates(brief, Some(one)), asked)),
+                Some(group) => brief.each(
+                    group,
+                    if group == Group::Battery { &quantities[..1] } else { quantities },
+                    |brief, one| tell_best(brief, candidates(brief, Some(one)), asked),
+                ),
                 None => tell_best(brief, candidates(brief, None), asked),
             }
             if *topic == Topic::AnchorWatch && brief.query.aggregate != Some(Aggregate::Trend) {

@@ -68,6 +68,7 @@ pub fn tell_best(brief: &mut Brief, candidates: Vec<Series>, asked: Option<&Stre
         {
             integral(brief, series, when, &found);
         }
+        Aggregate::Total if series.path.starts_with("tanks.") => used(brief, series, &stretch, &found),
         Aggregate::Trend | Aggregate::Total => trend(brief, series, &stretch, &found),
         _ => {
             let [least, greatest] =
@@ -203,6 +204,34 @@ fn trend(brief: &mut Brief, series: &Series, stretch: &Stretch, found: &[Bucket]
             phrase!("the {} {}: {} {}{} {}, from {} to {}", name, going, trend.way(), change, volume, when, from, to)
         }
     });
+}
+
+/// What went out of a tank. Filling it takes nothing off that.
+fn used(brief: &mut Brief, series: &Series, stretch: &Stretch, found: &[Bucket]) {
+    let levels: Vec<f64> = found.iter().map(|bucket| bucket.mean.into()).collect();
+    // A smaller rise is the tank sloshing.
+    let fill =
+        0.05 * if series.dimension == Dimension::Ratio { 1.0 } else { levels.iter().copied().fold(0.0, f64::max) };
+    let (mut used, mut fills, mut start, mut lowest) = (0.0, 0, levels[0], levels[0]);
+    for &level in &levels {
+        if level > lowest + fill || fills > 0 && start == lowest && level > start {
+            (used, fills, start, lowest) = (used + start - lowest, fills + 1, level, level);
+        }
+        lowest = lowest.min(level);
+    }
+    if fills == 0 {
+        return trend(brief, series, stretch, found);
+    }
+    let used = used + (start - levels[levels.len() - 1]).max(0.0);
+    let volume = series.capacity.map(|capacity| phrase!(", or {}", Term::Change(capacity * used, Dimension::Volume)));
+    let used = Term::Change(used, series.dimension);
+    brief.say(phrase!(
+        "{}, the {} went down by {}{}, leaving out where it was filled",
+        &stretch.label,
+        &series.name,
+        used,
+        volume
+    ));
 }
 
 /// What a rate came to: energy, charge, fuel, or the time that an engine turned.

@@ -55,7 +55,10 @@ pub fn position(brief: &mut Brief, stretch: &Stretch) {
     let to = if stretch.is_moment() { stretch.from + 10 * MINUTE } else { stretch.to };
     let fixes = track(brief.view, stretch.from - 10 * MINUTE, to).unwrap_or_default();
     if brief.wants_fields {
-        let rows = fixes.iter().map(|(at, place)| json!([timestamp(*at).to_string(), place.latitude, place.longitude]));
+        let mut within: Vec<_> = fixes.iter().filter(|fix| stretch.is_moment() || fix.0 >= stretch.from).collect();
+        within.dedup_by_key(|fix| fix.0);
+        let rows =
+            within.iter().map(|(at, place)| json!([timestamp(*at).to_string(), place.latitude, place.longitude]));
         brief.field("series", json!([{ "path": "navigation.position", "columns": ["time", "latitude", "longitude"], "points": rows.collect::<Vec<_>>() }]));
     }
     let Some(&(at, place)) = fixes.iter().min_by_key(|fix| (fix.0 - stretch.from).abs()) else {
