@@ -104,7 +104,9 @@ fn measure(name: &str, server: impl Fn() -> Command, depth: impl Fn() -> Command
     Times::of(50, |_| mcp.call("depth_state", json!({})))?;
     let warm = Times::of(1000, |_| mcp.call("depth_state", json!({})))?;
     let shell = Times::of(21, |_| {
-        depth().output().map_err(anyhow::Error::from).and_then(|ran| Ok(ensure!(ran.status.success(), "{ran:?}")))
+        let ran = depth().output()?;
+        ensure!(ran.status.success(), "{ran:?}");
+        Ok(())
     })?;
     println!("  {name}\n    catalogue: {}\n    nine results: {} tokens", mcp.catalogue()?, mcp.nine_results()?);
     println!(

@@ -18,7 +18,7 @@ static SECOND_START: LazyLock<Regex> =
     LazyLock::new(|| pattern("what's|how's|how much|how far|how deep|how fast|where's"));
 static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(what\w*|how\w*|where\w*|when\w*|which|who\w*|is|are|am|was|were|do|does|did|has|have|can|could|will|any\w*|give|tell|read|show|check|get|i need|i want|i'd like|the|our|whether|if)",
+        r"^(what\w*|how\w*|where\w*|when\w*|which|who\w*|is|are|am|was|were|do|does|did|has|have|can|could|will|any\w*|give|tell|read|show|check|get|i need|i want|i'd like|remind|whether|if)",
     )
 });
 
@@ -45,11 +45,11 @@ pub fn split(utterance: &str) -> Vec<String> {
 
 /// As against a remark such as "the wind's getting up".
 pub fn is_question(clause: &str) -> bool {
-    let is_remark = ["the ", "our "].iter().any(|start| clause.starts_with(start))
-        && clause.split(' ').any(|word| word == "is" || word.ends_with("'s"));
-    !is_remark
-        && (QUESTION.is_match(clause)
-            || clause.split(' ').count() <= 4
-                && (names_a_subject(clause) || clause.split(' ').count() <= 2)
-                && !["we", "i", "it's", "we're", "i'm"].contains(&clause.split(' ').next().unwrap_or_default()))
+    let words: Vec<&str> = clause.split(' ').collect();
+    let is_verb = |word: &&str| {
+        word.contains('\'') || ["is", "are", "was", "were", "we", "i", "feels", "looks", "seems"].contains(word)
+    };
+    let is_terse =
+        words.len() <= 4 && (names_a_subject(clause) || words.len() <= 2) || ["the", "our"].contains(&words[0]);
+    QUESTION.is_match(clause) || is_terse && !words.iter().any(is_verb)
 }

@@ -1,5 +1,6 @@
 //! From one question and its likely subjects to a plan, in the light of this boat's own names.
 
+use super::follow_up::names_a_subject;
 use super::router::Ranking;
 use super::understand::Listener;
 use super::{Plan, names, rules};
@@ -33,9 +34,11 @@ impl Listener<'_> {
         }
         if first.reply.is_some() {
             // Its own words speak for a subject that is nearly as likely as a refusal.
+            let slots = Slots::read(text);
             let asks_to_hear = first.name == "order" && rules::asks_to_hear(text);
-            let is_past =
-                first.name == "forecast" && Slots::read(text).is_past_tense && !rules::is_about_the_future(text);
+            let is_past = first.name == "forecast"
+                && (slots.is_past_tense || slots.aggregate.is_some() && slots.is_period_past)
+                && !rules::is_about_the_future(text);
             let is_close = is_named(second)
                 && (asks_to_hear || is_past || next > 0.6 * likelihood && !first.words().is_match(text));
             return if is_close { self.plan(view, second, text) } else { Plan::declining(&first.name) };
@@ -141,10 +144,11 @@ impl Listener<'_> {
 
     /// The ship that is meant by its kind, or by "she" where one was just spoken of.
     fn ship_meant(&self, view: View, text: &str, likely: &Subject) -> Option<String> {
-        let is_traffic = likely.name == "traffic";
+        let is_traffic = likely.name == "traffic" || Subject::known("traffic").words().is_match(text);
         let of_kind = names::ship_of_kind(view, text).filter(|_| is_traffic || likely.name == "alarms");
-        let is_of_ship =
-            is_traffic || ["speed", "heading", "position", "route", "vessel", "other"].contains(&likely.name.as_str());
+        let is_of_ship = is_traffic
+            || !names_a_subject(text) && names::asks_details(text)
+            || ["speed", "heading", "position", "route", "vessel", "other"].contains(&likely.name.as_str());
         let was_traffic = self.conversation.topic.iter().any(|asked| asked.subject.name == "traffic");
         let is_ours = (!is_traffic || text.split(' ').count() <= 3)
             && text.split(' ').any(|word| ["we", "us", "our", "i", "my"].contains(&word));

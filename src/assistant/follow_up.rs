@@ -42,7 +42,8 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
             |other: &Subject| other.reply.is_none() && other.tool() != subject.tool() && other.words().is_match(word);
         let is_named =
             canonical_words(group, word.trim_end_matches("'s")).first().is_some_and(|word| names.contains(word));
-        is_named && (subject.words().is_match(&slots.rest) || !Subject::all().iter().any(is_elsewhere))
+        let has_noun = slots.rest.split(' ').any(|word| is_noun(group, word));
+        is_named && (has_noun || subject.words().is_match(&slots.rest) || !Subject::all().iter().any(is_elsewhere))
             || is_noun(group, word) && (!names.is_empty() || text.contains("other"))
             || ["number", "hand"].contains(&word)
     };
@@ -55,7 +56,7 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
     let spare = match () {
         () if is_own || is_joined || !points => 0,
         () if slots.unit.is_some() => 3,
-        () => 1,
+        () => 2,
     };
 
     let may_change_topic = opens || points || text.split(' ').count() <= 2;
@@ -85,6 +86,16 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
     query.tool = if query.is_about_the_past() { Tool::known("get_history") } else { subject.tool()? };
     let is_meant = query != *before || opens || says_now || slots.unit.is_some();
     (is_meant && !query.topics.is_empty()).then_some(Asked { subject, query })
+}
+
+/// After "the wind at nine", "and the pressure?" is about nine too. One with a verb of its own is not.
+pub fn carry_period(earlier: &Query, text: &str, query: &mut Query) {
+    let has_verb =
+        text.split(' ').any(|word| word.contains('\'') || ["is", "are", "now", "do", "have"].contains(&word));
+    let has_past = query.topics.iter().all(|topic| !topic.quantities().is_empty());
+    if OPENS.is_match(text) && !has_verb && has_past && earlier.period.is_some() && query.period.is_none() {
+        (query.period, query.tool) = (earlier.period, Tool::known("get_history"));
+    }
 }
 
 fn change_topic(query: &mut Query, fresh: Query, keeps_time: bool) {

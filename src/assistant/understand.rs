@@ -39,10 +39,14 @@ impl Listener<'_> {
         if !asked.is_empty() && rules::declined_as(&text).is_none() {
             return Ok(Plan { asked, ..Plan::default() });
         }
-        match self.by_clauses(utterance)? {
-            Some(plan) => Ok(plan),
-            None => self.whole(&text),
+        let mut plan = match self.by_clauses(utterance)? {
+            Some(plan) => plan,
+            None => self.whole(&text)?,
+        };
+        if let ([earlier], [asked]) = (&self.conversation.topic[..], &mut plan.asked[..]) {
+            follow_up::carry_period(&earlier.query, &text, &mut asked.query);
         }
+        Ok(plan)
     }
 
     fn amend(&self, earlier: &Asked, text: &str, is_joined: bool) -> Option<Asked> {
@@ -126,6 +130,10 @@ impl Listener<'_> {
         Ok(match plan.asked.len() + usize::from(plan.remark.is_some()) {
             0 => None,
             1 => (has_remark && stands_alone && plan.remark.is_none()).then_some(plan),
+            // "Who gives way, port or starboard tack?" only looks like two questions.
+            _ if matches!(self.router.rank(&normalize(utterance))?[0], (subject, 0.7..) if subject.name == "other") => {
+                None
+            }
             _ => {
                 plan.asked.iter_mut().for_each(|asked| asked.query.is_one_of_several = true);
                 Some(plan)

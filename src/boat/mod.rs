@@ -125,7 +125,8 @@ impl Boat {
     /// Sets or clears leadsman's own anchor watch. It is on disk before it counts as set.
     pub fn keep_watch(&self, watch: Option<Watch>) -> Result<()> {
         self.data.write(self.origin.watch_file(), &watch)?;
-        self.state.write().vessel.watch = watch;
+        let vessel = &mut self.state.write().vessel;
+        (vessel.watch, vessel.has_new_notice) = (watch, true);
         Ok(())
     }
 }

@@ -35,7 +35,6 @@ pub fn arguments(mut words: Vec<String>, matches: &ArgMatches) -> Arguments {
     let is_period = |last: &mut String| {
         has_several
             && last.starts_with(|first: char| first.is_ascii_digit() || first == 'P')
-            && last.parse::<f64>().is_err()
             && Period::parse(last).is_some()
     };
     let period = matches.get_one::<String>("period").cloned().or_else(|| words.pop_if(is_period));

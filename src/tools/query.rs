@@ -126,6 +126,7 @@ pub enum Topic {
     Sunset,
     Alarms,
     AnchorWatch,
+    AnchoredFor,
     Traffic,
     Collision,
     Nearest,

@@ -1,6 +1,7 @@
 //! The registry of tools. MCP, the CLI's verbs and HTTP are all made from it.
 
 use super::brief::Brief;
+use super::instances::is_in;
 use super::subjects::{self, alarms, battery, depth, history, readings, route, sky};
 use super::words::{self, Period};
 use super::{Query, Topic};
@@ -132,7 +133,10 @@ impl Tool {
                         Some(Period::parse(text).with_context(|| format!("can't read the period {text:?}: {hint}"))?);
                 }
             }
-            _ => query.which.extend(first),
+            "get_traffic" if first.as_deref().is_some_and(|name| is_in("nearest closest", &name.to_lowercase())) => {
+                query.topics = vec![Topic::Nearest]
+            }
+            _ => query.which.extend(first.filter(|name| !is_in("all both any *", &name.to_lowercase()))),
         }
         query.is_called = true;
         subjects::round_out(view, &mut query);

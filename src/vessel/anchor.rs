@@ -76,6 +76,17 @@ impl Now<'_> {
         (!is_left_behind).then_some(Anchorage { anchor, radius, is_confirmed, swing })
     }
 
+    /// A plugin that repeats the anchor's position hides when it was set.
+    pub fn anchored_at(self) -> Option<Millis> {
+        let plugin = || {
+            self.sent(Quantity::Anchor, "")
+                .filter(|anchor| anchor.known().is_some())?
+                .age
+                .filter(|&age| age > 2 * MINUTE)
+        };
+        self.vessel.watch.map(|watch| watch.set_at).or_else(|| Some(self.time - plugin()?))
+    }
+
     fn swing(self, anchor: Position, radius: f64) -> Option<Swing> {
         let here = self.position()?;
         let (distance, bearing) = here.range_and_bearing(anchor);

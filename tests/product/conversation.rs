@@ -52,16 +52,36 @@ fn follow_ups_lean_on_the_question_before() {
 and starboard?"
         )[1]["answer"]
             .to_string()
-            .contains("85")
+            .contains("temperature is 85")
     );
 }
 
 #[test]
 fn torn_between_two_subjects_it_asks_and_takes_the_reply() {
     let home = Home::new();
-    assert_eq!(talk(&home, "how many hours")[0]["answer"], "Do you mean the engine or the time?");
-    last_says(&home, "how many hours\nthe engine", "engine running time");
-    last_says(&home, "how many hours\nthe second one", "13:01 local time");
+    // Which of these it is torn over depends on the phrasings.
+    let vague = [
+        "is it dropping",
+        "how far",
+        "how many hours",
+        "is it rising",
+        "what's the level",
+        "how many degrees",
+        "is it low",
+    ];
+    let back = vague.into_iter().zip(talk(&home, &vague.join("\n\n"))).find_map(|(question, reply)| {
+        let (one, other) =
+            reply["answer"].as_str()?.strip_prefix("Do you mean ")?.trim_end_matches('?').split_once(" or ")?;
+        Some((question, one.to_owned(), other.to_owned()))
+    });
+    let (question, one, other) = back.unwrap();
+    let answer = |reply: &str| {
+        let answer = talk(&home, &format!("{question}\n{reply}")).remove(1);
+        assert_eq!(answer["by"], "router", "{question} / {reply}");
+        answer["answer"].clone()
+    };
+    assert_ne!(answer(&one), answer(&other));
+    assert_eq!(answer(&other), answer("the second one"));
 }
 
 #[test]

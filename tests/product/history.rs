@@ -36,6 +36,7 @@ fn periods_come_to_the_right_times() {
         ("what was the depth three days ago", "no record"),
         ("what was the greatest depth on the ninth of June", "was 36 metres"),
         ("what was the greatest depth on Tuesday", "was 36 metres"),
+        ("least depth from 08:00-10:00", "was 44 metres"),
         ("has the depth been under 30 metres", "was 24 metres"),
         ("what was the position and depth at 9 am", "At 09:00, the depth under the keel was 45 metres"),
         ("what was the least depth before midnight", "can't tell when"),
@@ -109,6 +110,10 @@ fn history_is_plotted_and_exported() {
     let log = deepening();
     log.text_of(&["history", "depth", "6h"]).has("from 42 metres to 48 metres").has("[⠁-⣿]");
     log.text_of(&["history", "max depth", "2026-06-09"]).has("On 9 June.*was 36 metres");
+    for period in ["08:00-10:00", "2026-06-10T08:00/2026-06-10T10:00", "between 8 and 10"] {
+        log.text_of(&["history", "max depth", "--period", period]).has("was 46 metres");
+    }
+    log.text_of(&["history", "environment.depth", "1h"]).has("47 metres to 48 metres");
     let csv = log.text_of(&["history", "environment.depth.belowKeel", "--period", "last 2 minutes", "--csv"]).0;
     let expected = "time,least,mean,greatest,unit,path\n2026-06-10T11:58:00Z,47.967,47.967,47.967,metres,environment.depth.belowKeel\n";
     assert!(csv.starts_with(expected) && csv.lines().count() == 4, "{csv}");
@@ -123,4 +128,26 @@ fn filling_a_tank_takes_nothing_off_what_was_used() {
         |t| json!({ "tanks.fuel.0.currentLevel": level(t), "tanks.fuel.0.capacity": 0.1 }),
     );
     log.ask("how much fuel have we used in the last two hours").has("down by 20 percent");
+}
+
+#[test]
+fn a_drag_is_remembered_after_the_watch_has_moved() {
+    let watch = |latitude| json!({ "navigation.anchor.position": at(latitude, 10.0), "navigation.anchor.maxRadius": 40, "navigation.position": at(latitude, 10.0) });
+    let off = |_| json!({ "navigation.position": at(10.001, 10.0) });
+    let log =
+        Log::new().send(10, "bus", watch(10.0)).each(20..60, off).send(60, "bus", watch(10.001)).each(61..600, off);
+    log.ask("did we drag in the last hour").has("raised the dragging alarm");
+}
+
+#[test]
+fn an_engine_s_day_is_told_by_its_revs_where_the_hour_meter_sticks() {
+    let log = Log::new().each(
+        (0..2 * HOUR).step_by(20),
+        |_| json!({ "propulsion.main.revolutions": 20, "propulsion.main.runTime": 3600 }),
+    );
+    let log = log.send(5 * HOUR, "bus", json!({ "environment.depth.belowKeel": 3.0 }));
+    for question in ["how long did the engine run today", "did we run the engine today"] {
+        log.ask(question).has("ran for 2 hours today, until 14:00");
+    }
+    log.ask("is the heater running").has("no reading").lacks("engine");
 }

@@ -62,14 +62,21 @@ fn json_has_the_keys_of_sk() {
 fn exit_codes_are_those_of_sk() {
     let home = Home::new();
     let file = boat().save(&home);
-    for arguments in
-        [&["route"][..], &["read", "a/../b"], &["battery", "a/b"], &["history", "wind", "--period", "whenever"]]
+    for arguments in [&["route"][..], &["read", "a/../b"], &["battery", "a/b"], &["history", "wind", "--period", "24"]]
     {
         let error: Json =
             serde_json::from_str(&home.error(&[arguments, &["--replay", &file, "--json"]].concat())).unwrap();
         assert!(error["error"].is_string());
     }
     assert_eq!(home.run(&["read", "--demo"]).status.code(), Some(2));
+}
+
+#[test]
+fn a_model_s_natural_arguments_are_understood() {
+    boat().text_of(&["battery", "all"]).has("house.*start");
+    boat().text_of(&["read", "notifications"]).has("The worst");
+    boat().text_of(&["read", "navigation.position.latitude"]).has("48 degrees 45.6 minutes north");
+    boat().text_of(&["read", "depth"]).has("does report environment.depth.belowKeel");
 }
 
 #[test]

@@ -15,6 +15,8 @@ use std::io::Write;
 use std::path::Path;
 use tracing::{info, warn};
 
+const NAMED: f32 = 2.0;
+
 #[derive(Serialize, Deserialize)]
 struct Fitted {
     vocabulary: Vocabulary,
@@ -62,6 +64,17 @@ impl Router {
     pub fn rank(&mut self, text: &str) -> Result<Ranking> {
         let features = self.fitted.vocabulary.features(text, &self.encoder.embed(text)?);
         let mut ranking: Ranking = Subject::all().iter().zip(self.fitted.head.probabilities(&features)).collect();
+        // Among the subjects that are answered, one whose own words were said is the likelier.
+        let answered = |ranking: &Ranking| {
+            ranking.iter().filter(|ranked| ranked.0.reply.is_none()).map(|ranked| ranked.1).sum::<f32>()
+        };
+        let before = answered(&ranking);
+        ranking
+            .iter_mut()
+            .filter(|ranked| ranked.0.reply.is_none() && ranked.0.words().is_match(text))
+            .for_each(|ranked| ranked.1 *= NAMED);
+        let scale = before / answered(&ranking).max(f32::MIN_POSITIVE);
+        ranking.iter_mut().filter(|ranked| ranked.0.reply.is_none()).for_each(|ranked| ranked.1 *= scale);
         ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
         Ok(ranking)
     }
@@ -85,7 +98,7 @@ impl Router {
 
 fn fit(encoder: &mut Encoder, phrasings: &Phrasings) -> Result<Fitted> {
     let examples: Vec<(usize, String)> =
-        phrasings.examples().map(|(subject, line)| (subject, normalize(line))).collect();
+        phrasings.examples().map(|(subject, line)| (subject, normalize(&line))).collect();
     info!("fitting the router to {} phrasings, once", examples.len());
     let vocabulary = Vocabulary::of(&examples);
     let bar = progress("Fitting the router, once", examples.len() as u64);

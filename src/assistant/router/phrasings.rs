@@ -12,6 +12,8 @@ const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/phrasings.
 /// Raise it when a change to the features, the fitting or the encoder outdates the heads that are cached.
 const RECIPE: &str = "1";
 
+const MOST_VARIANTS: usize = 100;
+
 /// Each file's subject, by its place in the lexicon, and its text.
 pub struct Phrasings(Vec<(usize, Cow<'static, str>)>);
 
@@ -45,11 +47,12 @@ impl Phrasings {
         Ok(Self(files))
     }
 
-    pub fn examples(&self) -> impl Iterator<Item = (usize, &str)> {
+    pub fn examples(&self) -> impl Iterator<Item = (usize, String)> {
         let lines = self.0.iter().flat_map(|(subject, text)| {
             text.lines().map(|line| (*subject, line.trim_start_matches('\u{feff}').trim()))
         });
-        lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+        let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+        lines.flat_map(|(subject, line)| variants(line).into_iter().map(move |variant| (subject, variant)))
     }
 
     pub fn hash(&self) -> String {
@@ -61,4 +64,15 @@ impl Phrasings {
         }
         hex(&hash.finalize()[..8])
     }
+}
+
+/// `(a|b)` stands for either.
+fn variants(line: &str) -> Vec<String> {
+    let mut variants = vec![String::new()];
+    for (index, part) in line.split(['(', ')']).enumerate() {
+        let choices: Vec<&str> = if index % 2 == 1 { part.split('|').collect() } else { vec![part] };
+        let longer = variants.iter().flat_map(|start| choices.iter().map(move |choice| format!("{start}{choice}")));
+        variants = longer.take(MOST_VARIANTS).collect();
+    }
+    variants
 }

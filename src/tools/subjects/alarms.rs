@@ -177,6 +177,15 @@ pub fn past(brief: &mut Brief, stretch: &Stretch) {
     }
 }
 
+/// The watch may have been moved or cleared since, so only the record of alarms can tell.
+pub fn dragged(brief: &mut Brief, stretch: &Stretch) {
+    let events = brief.view.history.events(stretch.from, stretch.to).unwrap_or_default();
+    if let Some(first) = events.iter().find(|event| event.key == "leadsman.anchor.dragging" && event.severity.is_some())
+    {
+        brief.say(phrase!("I raised the dragging alarm at {}", Term::Clock(first.at)));
+    }
+}
+
 pub fn fields(brief: &mut Brief) {
     let mut listed = Vec::new();
     for alarm in brief.now.alarms() {

@@ -25,6 +25,17 @@ pub fn doubt(now: Now, swing: Swing) -> Option<Term> {
     }
 }
 
+pub fn since(brief: &mut Brief) {
+    match brief.now.anchored_at() {
+        Some(at) => brief.say(phrase!(
+            "the anchor watch was set at {}, {} ago",
+            Term::Clock(at),
+            Term::Span(brief.now.time - at)
+        )),
+        None => brief.regret("I can't tell when we anchored"),
+    }
+}
+
 pub fn watch(brief: &mut Brief) {
     brief.field("status", "unknown");
     let Some(anchorage) = brief.now.anchorage() else {

@@ -99,6 +99,7 @@ fn tell_present(brief: &mut Brief, topic: &Topic) {
         Sunrise | Sunset => sky::sun(brief, *topic == Sunrise),
         Alarms => alarms::active(brief),
         AnchorWatch => anchor::watch(brief),
+        AnchoredFor => anchor::since(brief),
         Traffic => traffic::overview(brief),
         Collision => traffic::collision(brief),
         Nearest => traffic::nearest(brief),

@@ -53,18 +53,22 @@ pub fn path_name(brief: &Brief, path: &str) -> Term {
 
 /// The path as sent, else as derived.
 fn read(brief: &Brief, path: &str) -> Option<Reading> {
+    let path = [".latitude", ".longitude"].iter().find_map(|part| path.strip_suffix(part)).unwrap_or(path);
     let sent = brief.now.path(path);
     let derived =
         || Quantity::of_path(path).next().and_then(|(quantity, _, instance)| brief.now.get_of(quantity, instance));
     sent.or_else(|| derived().filter(|reading| &*reading.path == path))
 }
 
-fn below<'a>(brief: &Brief<'a>, path: &str) -> Vec<&'a Channel> {
+pub fn below<'a>(brief: &Brief<'a>, path: &str) -> Vec<&'a Channel> {
     let is_below = |channel: &&Channel| channel.path.strip_prefix(path).is_some_and(|rest| rest.starts_with('.'));
     brief.now.channels().filter(is_below).collect()
 }
 
 pub fn path(brief: &mut Brief, path: &str) {
+    if path.split('.').next() == Some("notifications") {
+        return super::alarms::active(brief);
+    }
     let reading = read(brief, path);
     let is_whole = reading.as_ref().is_some_and(|reading| value_term(reading).is_some());
     let parts = if is_whole { Vec::new() } else { below(brief, path) };
@@ -94,15 +98,16 @@ pub fn path(brief: &mut Brief, path: &str) {
         }
         None => {
             brief.tell_reading(name_of_path(brief.now, path), None);
-            // A wrong guess at an instance must not pass for the boat's lacking the thing.
-            let group = Quantity::of_path(path).find_map(|(quantity, ..)| Some((quantity, quantity.row().group?)));
-            if let Some((quantity, group)) = group {
-                let others = brief.now.instances(group).into_iter().filter_map(|other| brief.now.sent(quantity, other));
-                let others: Vec<_> =
-                    others.take(MOST_SPOKEN).map(|other| Term::Outside(other.path.to_string())).collect();
-                if !others.is_empty() {
-                    brief.say(phrase!("the boat does report {}", Term::List(others)));
-                }
+            // A wrong guess at a path must not pass for the boat's lacking the thing.
+            let guessed = Quantity::of_path(path).next().map(|found| found.0);
+            let is_like = |channel: &&Channel| match guessed {
+                Some(_) => channel.quantity == guessed,
+                None => !path.contains('.') && channel.path.to_lowercase().contains(&path.to_lowercase()),
+            };
+            let others = brief.now.channels().filter(is_like).take(MOST_SPOKEN);
+            let others: Vec<_> = others.map(|other| Term::Outside(other.path.to_string())).collect();
+            if !others.is_empty() {
+                brief.say(phrase!("the boat does report {}", Term::List(others)));
             }
         }
     }

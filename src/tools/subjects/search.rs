@@ -74,7 +74,10 @@ pub fn search(view: View, text: &str, only_unlisted: bool) -> Found {
         matched.sort_unstable();
         matched.dedup();
         let telling: Vec<&str> = matched.iter().copied().filter(is_telling).collect();
-        if telling.is_empty() || !is_readable(view, channel) {
+        // The table's names are common words: "is the heater running" is not about the running time.
+        let is_half_said =
+            channel.quantity.is_some_and(|quantity| !words_of_path(quantity.row().name).split(' ').all(is_said));
+        if telling.is_empty() || is_half_said || !is_readable(view, channel) {
             continue;
         }
         let is_whole = is_said(&leaf.to_lowercase()) || words_of_path(leaf).split(' ').all(is_said);

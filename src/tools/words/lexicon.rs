@@ -129,8 +129,13 @@ impl Subject {
                     is_usual_name(group, name) || name.parse::<u16>().is_ok() || tanks.iter().any(|tank| tank.has(name))
                 });
             }
-            // In America the fuel is gas.
-            names.retain(|name| self.name != "fuel" || name != "gas");
+            // In America the fuel is gas, on a boat that has no other.
+            if self.name == "fuel" && text.split(' ').any(|word| word == "gas") {
+                names.retain(|name| name != "gas");
+                if instances::all(view, group).iter().any(|tank| tank.has("gas")) {
+                    query.which = vec!["gas".into()];
+                }
+            }
             // "The aft tank" says nothing of what is in it.
             let says_kind = self.words().is_match(text) || text.contains("water");
             if group == Group::Tank && !names.is_empty() && !says_kind && self.name != "tanks" {

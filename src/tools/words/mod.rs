@@ -13,8 +13,9 @@ pub use slots::Slots;
 pub use text::{is_filler, normalize, pattern};
 pub use which::{is_noun, which};
 
-use super::{Aggregate, Query, Tool, Topic, search};
+use super::{Aggregate, Query, Tool, Topic, instances, search};
 use crate::boat::View;
+use crate::vessel::Group;
 use anyhow::{Result, bail};
 
 /// `what` is a path, or words such as "max wind" or "house battery voltage".
@@ -32,7 +33,15 @@ pub(super) fn history_query(view: View, what: &str) -> Result<Query> {
             ..Query::new(Tool::known("get_history"), topics)
         }
     };
-    let mut query = match (path, Subject::best_named_in(&text)) {
+    let by_instance = || {
+        let groups = [(Group::Tank, "tanks"), (Group::Battery, "battery"), (Group::Engine, "engine")];
+        let is_named = |group| {
+            !slots.rest.trim().is_empty()
+                && !instances::pick(view, group, std::slice::from_ref(&slots.rest)).0.is_empty()
+        };
+        groups.into_iter().find(|group| is_named(group.0)).map(|group| Subject::known(group.1))
+    };
+    let mut query = match (path, Subject::best_named_in(&text).or_else(by_instance)) {
         (Some(path), _) => by_paths(vec![path.to_owned()]),
         (None, Some(subject)) => subject.query(view, &text, &slots),
         (None, None) => by_paths(search(view, &slots.timeless, false).paths),

@@ -1,11 +1,12 @@
 //! Periods as people say them, and the times that they come to at the boat.
 
+use super::normalize;
 use crate::boat::{Sun, View};
 use crate::measure::{DAY, HOUR, MINUTE, Millis, SECOND, parse_time, timestamp};
 use crate::phrase;
 use crate::speech::Term;
 use crate::vessel::Quantity;
-use jiff::civil::Date;
+use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use regex::{Captures, Regex};
 use std::ops::Range;
@@ -28,6 +29,7 @@ pub enum Moment {
     },
     Anchored,
     Exact(Millis),
+    Local(DateTime),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,9 +106,8 @@ static RULES: LazyLock<Vec<(Regex, Make)>> = LazyLock::new(|| {
     );
     let rule =
         |pattern: String, make| (Regex::new(&format!(r"(?-u)\b(?:{pattern})\b")).expect("a valid pattern"), make);
-    let rules: [(String, Make); 14] = [
+    let rules: [(String, Make); 15] = [
         (format!(r"(?:on )?(?:the )?(?<day>\d\d?(?:st|nd|rd|th)?|first|second|third) (?:of )?(?<month>{0})|on (?<named>{0}) (?:the )?(?<then>\d\d?(?:st|nd|rd|th)?|first|second|third)", MONTHS.join("|")), anniversary),
-        (format!("(?:the )?(?:night|week|weekend) before last|last weekend|(?:before|until|till|after) {CLOCK}"), |_| Some(Period::Unclear)),
         (format!("since {length} (?:or so )?(?:ago|back)"), |found| Some(Period::Since(Moment::Ago(span(found)?)))),
         (format!("{length} (?:or so )?(?:ago|back|earlier)"), |found| Some(Period::At(Moment::Ago(span(found)?)))),
         ("(?:this|same) time (yesterday|last week)".into(), |found| {
@@ -118,15 +119,17 @@ static RULES: LazyLock<Vec<(Regex, Make)>> = LazyLock::new(|| {
         (format!("(?:between|from) ({CLOCK}) (?:and|to|until|till) ({CLOCK})"), |found| {
             Some(Period::Between(clock(&found[1])?, clock(&found[2])?))
         }),
+        (format!("({CLOCK}) until ({CLOCK})"), |found| Some(Period::Between(clock(&found[1])?, clock(&found[2])?))),
         ("since (?:we |i )?(?:anchor(?:ed|ing)|(?:dropped|set|put down) the (?:hook|anchor|pick)|the anchor went down)".into(), |_| {
             Some(Period::Since(Moment::Anchored))
         }),
+        (format!("(?:the )?(?:night|week|weekend) before last|last weekend|(?:before|until|till|after) {CLOCK}"), |_| Some(Period::Unclear)),
         (format!("since (?:about |around )?({CLOCK})"), |found| Some(Period::Since(clock(&found[1])?))),
-        (format!("(yesterday |last night )?(?:at|around|about|than at) (?:about |around )?({CLOCK})( (?:knots?|miles?|rpm|revs|volts?|amps?|percent|met(?:re|er)s?|degrees|feet))?"), |found| {
+        (format!("(yesterday |last night )?(?:at|around|about|than at|when it was) (?:about |around )?({CLOCK})( (?:knots?|miles?|rpm|revs|volts?|amps?|percent|met(?:re|er)s?|degrees|feet))?"), |found| {
             let day = found.get(1).map_or("", |day| day.as_str());
             found.get(3).is_none().then(|| clock(&format!("{} {day}", &found[2])).map(Period::At))?
         }),
-        ("since (yesterday|last night|this morning|this afternoon|this evening)".into(), |found| {
+        ("since (?:we [a-z ]+ )?(yesterday|last night|this morning|this afternoon|this evening)".into(), |found| {
             let since = |hour: i64, back| Moment::Clock { minutes: hour * 60, is_twelve_hour: false, days_back: Some(back) };
             Some(Period::Since(match &found[1] {
                 "yesterday" => Moment::Ago(DAY),
@@ -253,26 +256,36 @@ impl Period {
         })
     }
 
-    /// A tool's argument: words, a length such as `6h` or `PT6H`, or a time stamp.
+    /// A tool's argument: words, a length such as `6h` or `PT6H`, a date, a time stamp, or two of those parted by a
+    /// slash. All of it must be understood.
     pub fn parse(text: &str) -> Option<Self> {
-        let words = text.trim().to_lowercase();
+        let text = text.trim();
+        let stamp = |text: &str| {
+            let local = || text.trim().parse().ok().filter(|_| text.contains(':')).map(Moment::Local);
+            parse_time(text.trim()).map(Moment::Exact).or_else(local)
+        };
+        if text.matches('-').count() >= 2 {
+            let (first, last) = text.split_once('/').unwrap_or((text, text));
+            return match (stamp(first), stamp(last)) {
+                (Some(from), Some(to)) => Some(if first == last { Self::At(from) } else { Self::Between(from, to) }),
+                _ if text.starts_with("since ") => stamp(&text["since ".len()..]).map(Self::Since),
+                _ => Some(Self::Dates(first.trim().parse().ok()?, last.trim().parse().ok()?)),
+            };
+        }
         let length = || {
-            let span: jiff::Span = text.trim().parse().ok()?;
+            let span: jiff::Span = text.parse().ok().filter(|_| !text.contains([':', ' ']))?;
             let total = span.abs().total((jiff::Unit::Millisecond, Date::constant(2001, 1, 1))).ok()?;
             Some(Self::Since(Moment::Ago(total.clamp(1000.0, LONGEST) as Millis)))
         };
-        let stamp = |text: &str| parse_time(text.trim()).map(Moment::Exact);
-        let between = || text.split_once('/').and_then(|(from, to)| Some(Self::Between(stamp(from)?, stamp(to)?)));
-        let said = |lead: &str| Some(Self::find(&format!("{lead}{words}"))?.0);
-        let stamped = stamp(text).map(Self::At).or_else(between);
-        let (first, last) = text.split_once('/').unwrap_or((text, text));
-        let dates =
-            || Some(Self::Dates(first.trim().parse().ok()?, last.trim().parse().ok()?)).filter(|_| !text.contains(':'));
-        // What is left of a date or a time stamp that is wrong would read as a time of day.
-        if text.matches('-').count() >= 2 {
-            return stamped.or_else(dates);
-        }
-        stamped.or_else(|| said("")).or_else(length).or_else(|| said("last ")).or_else(|| said("at "))
+        let words = normalize(&text.replace('/', "-"));
+        let said = |lead: &str| {
+            let words = format!("{lead}{words}");
+            Self::find(&words).filter(|(_, range)| range.len() == words.len()).map(|found| found.0)
+        };
+        // A bare number could be hours or a time of day.
+        length()
+            .or_else(|| ["", "last ", "at ", "on "].into_iter().find_map(said))
+            .filter(|_| text.parse::<f64>().is_err())
     }
 
     /// None where the boat can't tell when that was.
@@ -290,6 +303,7 @@ impl Period {
         let time_of = |moment, before: Millis| match moment {
             Moment::Ago(span) => Some(now - span),
             Moment::Exact(time) => Some(time),
+            Moment::Local(time) => Some(zone.to_timestamp(time).ok()?.as_millisecond()),
             Moment::Clock { minutes, is_twelve_hour, days_back } => {
                 let halves = if is_twelve_hour { vec![minutes % 720, minutes % 720 + 720] } else { vec![minutes] };
                 let days = days_back.map_or(0..=2, |back| back..=back + 1);
@@ -301,10 +315,7 @@ impl Period {
                 let place = view.now.get(Quantity::Position)?.last?.place()?;
                 Sun(place).next(rises, before - DAY).filter(|&time| time <= before)
             }
-            Moment::Anchored => {
-                let plugin = || Some(now - view.now.sent(Quantity::Anchor, "")?.age?);
-                view.now.vessel.watch.map(|watch| watch.set_at).or_else(plugin)
-            }
+            Moment::Anchored => view.now.anchored_at(),
         };
         let (from, to, label) = match self {
             Self::Since(Moment::Ago(span)) => return Some(Stretch::last(span, now)),

@@ -25,6 +25,9 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Stands for the dash in "8-11am" until it can be spelled out.
+const RANGE: char = '\0';
+
 /// Lower case, with numbers as digits and no punctuation or fillers.
 pub fn normalize(text: &str) -> String {
     let letters: Vec<char> = text.to_lowercase().replace(['\u{2019}', '\u{2018}'], "'").chars().collect();
@@ -34,10 +37,15 @@ pub fn normalize(text: &str) -> String {
     let kept = letters.iter().enumerate().map(|(index, &letter)| match letter {
         '.' | ':' if is_between(index, char::is_ascii_digit) => letter,
         '\'' if is_between(index, |near| near.is_alphabetic()) => letter,
+        '-' | '\u{2013}' if is_between(index, char::is_ascii_digit) => RANGE,
         _ if letter.is_alphanumeric() => letter,
         _ => ' ',
     });
-    let text = NOISE.replace_all(&kept.collect::<String>(), " ").split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = NOISE
+        .replace_all(&kept.collect::<String>().replace(RANGE, " until "), " ")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     let text = SPELLED.replace_all(&text, |letters: &regex::Captures| format!(" {}", letters[0].replace(' ', "")));
     let text = NUMBERED.replace_all(&text, "$1");
     let text = replace_numbers_in_text(&text, &Language::english(), 0.0);

@@ -10,7 +10,7 @@ use super::{alarms, chargers, depth, readings, sky};
 use crate::measure::{DAY, Dimension, HOUR};
 use crate::phrase;
 use crate::speech::Term;
-use crate::tools::brief::Brief;
+use crate::tools::brief::{Brief, MOST_SPOKEN};
 use crate::tools::instances::Instance;
 use crate::tools::words::{Period, Stretch};
 use crate::tools::{Aggregate, Topic};
@@ -60,6 +60,14 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
         _ if asked.is_none() && brief.query.aggregate == Some(Aggregate::Trend) && is_told_now => {
             super::tell_present(brief, topic)
         }
+        Topic::Path(branch)
+            if brief.now.path(branch).is_none_or(|reading| reading.number().is_none())
+                && !readings::below(brief, branch).is_empty() =>
+        {
+            for part in readings::below(brief, branch).iter().take(MOST_SPOKEN) {
+                tell(brief, &Topic::Path(part.path.to_string()));
+            }
+        }
         Topic::Path(path) => {
             let (channel, reading) = (brief.now.channel(path), brief.now.path(path));
             let series = match (Quantity::of_path(path).next(), channel) {
@@ -95,6 +103,9 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
                     |brief, one| tell_best(brief, candidates(brief, Some(one)), asked),
                 ),
                 None => tell_best(brief, candidates(brief, None), asked),
+            }
+            if *topic == Topic::AnchorWatch {
+                alarms::dragged(brief, or_day);
             }
             if *topic == Topic::AnchorWatch && brief.query.aggregate != Some(Aggregate::Trend) {
                 super::anchor::watch(brief);

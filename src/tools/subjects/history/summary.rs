@@ -30,6 +30,15 @@ pub fn tell_best(brief: &mut Brief, candidates: Vec<Series>, asked: Option<&Stre
             }
             None => usual(brief, series, aggregate),
         };
+        // A stuck hour meter must not speak against the revs.
+        let is_stuck = series.kind == Kind::Counter
+            && found.first().map(|first| first.least) == found.last().map(|last| last.last);
+        if is_stuck
+            && candidates.last().is_some_and(|last| last.path != series.path && last.age.is_some())
+            && !stretch.is_moment()
+        {
+            continue;
+        }
         let is_whole = found.first().is_some_and(|first| first.start() <= stretch.from + series.reach());
         if best.as_ref().is_none_or(|best| found.len() > 2 * best.2.len()) {
             best = Some((series, stretch, found));
@@ -246,7 +255,10 @@ fn integral(brief: &mut Brief, series: &Series, when: &Term, found: &[Bucket]) {
         Dimension::Flow => Dimension::Volume,
         _ => {
             let turning = Term::Amount(sum(|revs| f64::from(revs != 0.0)), Dimension::Duration);
-            return brief.say(phrase!("going by the {}, it ran for {} {}", &series.name, turning, when));
+            let last =
+                found.iter().rfind(|bucket| bucket.mean != 0.0).filter(|last| brief.now.time - last.end() > 2 * MINUTE);
+            let until = last.map(|last| phrase!(", until {}", Term::Clock(last.end())));
+            return brief.say(phrase!("going by the {}, it ran for {} {}{}", &series.name, turning, when, until));
         }
     };
     let out = (lost > 0.0).then(|| phrase!(" in and {} out", Term::Amount(lost, dimension)));
