@@ -14,6 +14,8 @@ use tracing::{error, info};
 pub struct Keeper {
     boat: Arc<Boat>,
     writer: Option<Writer>,
+    /// That stays worth telling, though writing works again.
+    has_set_aside: bool,
     _lock: Option<File>,
 }
 
@@ -31,7 +33,7 @@ impl Keeper {
             Some(Err(error)) => return Err(error).with_context(|| format!("can't lock {folder}")),
             _ => {}
         }
-        let mut keeper = Self { boat, writer: None, _lock: lock };
+        let mut keeper = Self { boat, writer: None, has_set_aside: false, _lock: lock };
         if let Origin::Server(server) = &keeper.boat.origin {
             keeper.check_ownership(&server.address)?;
             let opened = keeper.connect();
@@ -75,7 +77,7 @@ impl Keeper {
         }
         let written = self.write(calls);
         match &written {
-            Ok(()) if self.boat.trouble.lock().take_if(|trouble| !trouble.contains("set aside")).is_some() => {
+            Ok(()) if !self.has_set_aside && self.boat.trouble.lock().take().is_some() => {
                 info!("history is being saved again");
             }
             Ok(()) => {}
@@ -120,6 +122,7 @@ impl Keeper {
             fs::rename(from.with_extension(side), to.with_extension(side))?;
         }
         fs::rename(from, to)?;
+        self.has_set_aside = true;
         Ok(name)
     }
 }

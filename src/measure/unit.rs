@@ -1,7 +1,8 @@
 //! Dimensions, which say what an SI value is, and the units that it can be given in.
 
 use super::{KNOT, NAUTICAL_MILE};
-use serde::{Deserialize, Serialize};
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer};
 use std::f64::consts::PI;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,8 +93,8 @@ pub struct Definition {
 
 macro_rules! units {
     ($($unit:ident $si:literal $size:expr, $decimals:literal $one:literal $many:literal $symbol:literal $asked:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-        #[serde(rename_all = "kebab-case")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+        #[serde(remote = "Self", rename_all = "kebab-case")]
         pub enum Unit { $($unit),* }
 
         impl Unit {
@@ -154,6 +155,14 @@ units! {
     Rpm "Hz" 1.0 / 60.0, 0 "rpm" "rpm" "rpm" "";
     Hertz "Hz" 1.0, 1 "hertz" "hertz" "Hz" "";
     Hours "s" 3600.0, 1 "hour" "hours" "h" "";
+}
+
+/// In any letter case, and in either spelling.
+impl<'de> Deserialize<'de> for Unit {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(from)?.trim().to_lowercase().replace([' ', '_'], "-");
+        Self::deserialize(name.replace("meter", "metre").replace("liter", "litre").into_deserializer())
+    }
 }
 
 impl Unit {

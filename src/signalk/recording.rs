@@ -40,17 +40,17 @@ pub fn read(path: &Path, mut each: impl FnMut(Millis, &str)) -> Result<()> {
             }
             Err(error) => return Err(error).with_context(unreadable),
         }
-        let line = String::from_utf8_lossy(&bytes);
-        let line = line.trim_start_matches('\u{feff}').trim();
-        match fields(line) {
-            Some((arrival, "I" | "i", message)) if message.ends_with(['}', '"']) => {
-                messages += 1;
-                each(arrival, message);
+        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').split('\r').map(str::trim) {
+            match fields(line) {
+                Some((arrival, "I" | "i", message)) if message.ends_with(['}', '"']) => {
+                    messages += 1;
+                    each(arrival, message);
+                }
+                Some((_, "N" | "A", _)) => raw += 1,
+                None if line.starts_with(['$', '!']) => raw += 1,
+                None if line.is_empty() => {}
+                _ => junk += 1,
             }
-            Some((_, "N" | "A", _)) => raw += 1,
-            None if line.starts_with(['$', '!']) => raw += 1,
-            None if line.is_empty() => {}
-            _ => junk += 1,
         }
     }
     let name = path.display();

@@ -111,7 +111,7 @@ fn settings_choose_units_and_names() {
     let home = Home::new();
     home.write(
         "config.toml",
-        "\u{feff}[units]\r\ndepth = \"feet\"\r\n[names]\r\n\"electrical.batteries.8\" = \"Bertha\"\r\n",
+        "\u{feff}[units]\r\ndepth = \"Feet\"\r\nvolume = \"liters\"\r\n[names]\r\n\"electrical.batteries.8\" = \"Bertha\"\r\n",
     );
     last_says(&home, "depth", "10 feet");
     last_says(&home, "depth in metres", "3 metres");

@@ -156,6 +156,7 @@ fn a_recording_reads_the_same_however_it_was_saved() {
     for saved in [
         format!("\u{feff}{}\r\n", clean.replace('\n', "\r\n")).into_bytes(),
         [b"junk \xff\xfe\n\n", clean.as_bytes(), b"1781099999000;I;{\"updates\":[{\"val"].concat(),
+        clean.replace('\n', "\r").into_bytes(),
         packed[..packed.len() - 6].to_vec(),
         packed,
     ] {
