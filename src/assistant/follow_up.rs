@@ -52,9 +52,9 @@ pub fn amend(view: View, earlier: &Asked, text: &str, is_joined: bool) -> Option
             .filter(|word| !is_filler(word) && !group.is_some_and(|group| is_name(word, group)))
             .count()
     };
-    // A few idle words don't stop "how long will it last" from leaning, where it has no subject of its own.
+    // A few idle words don't stop "how long will it last" from leaning, where it names no other subject.
     let spare = match () {
-        () if is_own || is_joined || !points => 0,
+        () if is_joined || !points || names_a_subject(&subject.words().replace_all(&slots.rest, "")) => 0,
         () if slots.unit.is_some() => 3,
         () => 2,
     };

@@ -163,7 +163,12 @@ pub fn range(brief: &mut Brief) {
     let fuel = Term::Amount(volumes.iter().sum(), Dimension::Volume);
     match burn(view) {
         _ if tanks.is_empty() => brief.regret("I can't tell the range: I have no reading of any fuel tank"),
-        _ if volumes.is_empty() => brief.regret("I can't tell the range: I have no reading of the fuel's volume"),
+        _ if volumes.is_empty() => {
+            brief.regret("I can't tell the range: I have no reading of the fuel's volume");
+            for tank in &tanks {
+                brief.tell(&[Level], Some(tank));
+            }
+        }
         None => brief.regret(phrase!("I can't tell the range with no fuel burn to go by. There are {} of fuel", fuel)),
         Some(rate) => {
             let basis = phrase!("on {} at {}", fuel, Term::Amount(rate, Dimension::Flow));

@@ -80,6 +80,10 @@ pub fn which(view: View, group: Group, text: &str, is_bare: bool) -> Vec<String>
         }
     }
     found.dedup();
+    // A thruster is in the bow unless it is said to be elsewhere.
+    if found == ["forward", "thruster"] && !is_own("forward") {
+        found.remove(0);
+    }
     // An only bank that is known by a number is the house bank, and an only engine is the main one.
     let is_usual = |word: &String| ["house", "main"].contains(&word.as_str()) && !is_own(word);
     if let [only] = &instances[..]
