@@ -1,26 +1,18 @@
 //! Splits an utterance where it may hold more than one question.
 
 use super::follow_up::names_a_subject;
-use crate::tools::words::{normalize, pattern};
+use crate::tools::words::{normalize, patterns};
 use regex::Regex;
 use std::sync::LazyLock;
 
 static STOPS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[,;?!&]|\.\s").expect("a valid pattern"));
-static JOINTS: LazyLock<Regex> =
-    LazyLock::new(|| pattern("and also|and then|and|plus|as well as|along with|also|versus|vs"));
-/// An "and" that joins no two questions.
-static IDIOMS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"and a half|between .+ and|hours? and \d+|high(est|s)? and low(est|s)?|low(est|s)? and high(est|s)?|m(ax|in)(imum)? and m(ax|in)(imum)?|set and drift|there and back|range and bearing|lat\w* and long?\w*|in and out|up and|nice and|go ahead and|safe and|search and",
-    )
-});
-static SECOND_START: LazyLock<Regex> =
-    LazyLock::new(|| pattern("what's|how's|how much|how far|how deep|how fast|where's"));
-static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(what\w*|how\w*|where\w*|when\w*|which|who\w*|is|are|am|was|were|do|does|did|has|have|can|could|will|any\w*|give|tell|read|show|check|get|i need|i want|i'd like|remind|whether|if)",
-    )
-});
+patterns! {
+    JOINTS = "and also|and then|and|plus|as well as|along with|also|versus|vs";
+    /// An "and" that joins no two questions.
+    IDIOMS = r"and a half|between .+ and|hours? and \d+|high(est|s)? and low(est|s)?|low(est|s)? and high(est|s)?|m(ax|in)(imum)? and m(ax|in)(imum)?|set and drift|there and back|range and bearing|lat\w* and long?\w*|in and out|up and|nice and|go ahead and|safe and|search and";
+    SECOND_START = "what's|how's|how much|how far|how deep|how fast|where's";
+    QUESTION = r"^(what\w*|how\w*|where\w*|when\w*|which|who\w*|is|are|am|was|were|do|does|did|has|have|can|could|will|any\w*|give|tell|read|show|check|get|i need|i want|i'd like|remind|whether|if)";
+}
 
 /// Each is normalized.
 pub fn split(utterance: &str) -> Vec<String> {

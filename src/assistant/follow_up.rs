@@ -3,14 +3,14 @@
 use super::Asked;
 use crate::boat::View;
 use crate::tools::instances::{self, TANK_KINDS, canonical_words};
-use crate::tools::words::{Period, Slots, Subject, is_filler, is_noun, pattern, which};
+use crate::tools::words::{Period, Slots, Subject, is_filler, is_noun, patterns, which};
 use crate::tools::{Query, Tool, Topic};
 use crate::vessel::{Group, Quantity};
-use regex::Regex;
-use std::sync::LazyLock;
 
-static OPENS: LazyLock<Regex> = LazyLock::new(|| pattern("^and|^(what|how) about|^same|^now (for|the)"));
-static POINTS: LazyLock<Regex> = LazyLock::new(|| pattern("it|its|it's|they|them|their|that|she|her"));
+patterns! {
+    OPENS = "^and|^(what|how) about|^same|^now (for|the)";
+    POINTS = "it|its|it's|they|them|their|that|she|her";
+}
 
 pub fn names_a_subject(text: &str) -> bool {
     Subject::all().iter().any(|subject| subject.reply.is_none() && subject.words().is_match(text))

@@ -5,32 +5,19 @@ use super::follow_up::names_a_subject;
 use crate::boat::View;
 use crate::measure::NAUTICAL_MILE;
 use crate::tools::instances;
-use crate::tools::words::{Subject, is_filler, is_noun, normalize, pattern};
+use crate::tools::words::{Subject, is_filler, is_noun, normalize, patterns};
 use crate::vessel::{Group, Quantity};
-use regex::Regex;
-use std::sync::LazyLock;
 
-static SHIP_AFTER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?:called|named|where(?:'s| is)|how (?:far(?: away| off)?|fast|close|big) (?:is|will)|find|see|(?:cpa|range|bearing|distance) (?:of|to|with|on|for)) (?:the )?(?<name>.+)",
-    )
-});
-static PLACE_AFTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:in|at|off|near|around) (?:the )?(?<name>[a-z]+)"));
-static GOAL_AFTER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:to|reach|at|in|for|until|till|far is) (?:the )?(?<name>[a-z]+)"));
-static SHIP_KINDS: LazyLock<Regex> =
-    LazyLock::new(|| pattern("ferry|tanker|cargo|freighter|container|trawler|fishing|tug|sailboat|yacht|pilot"));
-static BEACON: LazyLock<Regex> = LazyLock::new(|| pattern("(the|that) (distress )?(beacon|sart|epirb|casualty)"));
-static DETAILS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"mmsi|m m s i|call ?sign|(kind|type|sort) of|how (big|large)|how long is|length|destination|bound|details|where.* (going|headed|heading)",
-    )
-});
-static PRONOUN: LazyLock<Regex> =
-    LazyLock::new(|| pattern("she|her|he|him|his|she's|he's|they|their|it|its|that (ship|boat|vessel|1)"));
-static WITHIN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:within|inside|closer than|less than|nearer than) (?<count>[\d.]+|half an?|an?) ?(?<unit>\w+)")
-});
+patterns! {
+    SHIP_AFTER = r"(?:called|named|where(?:'s| is)|how (?:far(?: away| off)?|fast|close|big) (?:is|will)|find|see|(?:cpa|range|bearing|distance) (?:of|to|with|on|for)) (?:the )?(?<name>.+)";
+    PLACE_AFTER = r"(?:in|at|off|near|around) (?:the )?(?<name>[a-z]+)";
+    GOAL_AFTER = r"(?:to|reach|at|in|for|until|till|far is) (?:the )?(?<name>[a-z]+)";
+    SHIP_KINDS = "ferry|tanker|cargo|freighter|container|trawler|fishing|tug|sailboat|yacht|pilot";
+    BEACON = "(the|that) (distress )?(beacon|sart|epirb|casualty)";
+    DETAILS = r"mmsi|m m s i|call ?sign|(kind|type|sort) of|how (big|large)|how long is|length|destination|bound|details|where.* (going|headed|heading)";
+    PRONOUN = "she|her|he|him|his|she's|he's|they|their|it|its|that (ship|boat|vessel|1)";
+    WITHIN = r"(?:within|inside|closer than|less than|nearer than) (?<count>[\d.]+|half an?|an?) ?(?<unit>\w+)";
+}
 
 /// Words of questions about traffic and routes, which are never a name.
 const NAMELESS: &str = "nearest closest next ship ships boat boats vessel vessels target targets contact contacts traffic ais anyone \

@@ -1,13 +1,7 @@
 //! What similarity can't tell: an emergency, an order, a forecast or a definition that names a boat word.
 
 use super::Plan;
-use crate::tools::words::{Subject, normalize, pattern};
-use regex::Regex;
-use std::sync::LazyLock;
-
-macro_rules! patterns {
-    ($($name:ident = $words:expr;)*) => { $(static $name: LazyLock<Regex> = LazyLock::new(|| pattern($words));)* };
-}
+use crate::tools::words::{Subject, normalize, patterns};
 
 patterns! {
     DISTRESS = r"may ?day|pan pan|s ?o ?s|(man|person|crew|child|someone|somebody|he's|she's|fell|fallen|gone|went|is) over ?board|^(m ?o ?b ?)+|(fell|fallen|gone|went) (in the water|over the side)|(we're|we are|were|boat's|boat is|i'm|i am|she's) (sinking|on fire|going down|taking on water|holed)|fire (on ?board|aboard|in the)|^fire( fire)*$|abandon(ing)? ship|(person|man|child|someone|somebody|crew)('s| is)? in the water";

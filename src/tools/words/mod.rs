@@ -10,6 +10,7 @@ mod which;
 pub use lexicon::{LEXICON, Subject};
 pub use period::{Moment, Period, Stretch};
 pub use slots::Slots;
+pub(crate) use text::patterns;
 pub use text::{is_filler, normalize, pattern};
 pub use which::{is_noun, which};
 

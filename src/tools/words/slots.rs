@@ -1,6 +1,6 @@
 //! The parts of a question that don't depend on its subject.
 
-use super::{Moment, Period, pattern};
+use super::{Moment, Period, pattern, patterns};
 use crate::measure::Unit;
 use crate::tools::Aggregate;
 use regex::Regex;
@@ -31,14 +31,11 @@ static AGGREGATES: LazyLock<[(Aggregate, Regex); 5]> = LazyLock::new(|| {
     .map(|(aggregate, words)| (aggregate, pattern(words)))
 });
 
-static PAST: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"was|were|been|did|had|used|made|done|ran|went|so far|(has|have) (\w+ ){1,4}(\w+ed|gone|come|run|burnt|fallen|risen|seen|put)",
-    )
-});
-static PRESENT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"is|are|\w+'s|will|enough|can|do|does|got|going to|gonna|should|need"));
-static VAGUE_PAST: LazyLock<Regex> = LazyLock::new(|| pattern("recently|lately|earlier( on)?|so far|a while ago"));
+patterns! {
+    PAST = r"was|were|been|did|had|used|made|done|ran|went|so far|(has|have) (\w+ ){1,4}(\w+ed|gone|come|run|burnt|fallen|risen|seen|put)";
+    PRESENT = r"is|are|\w+'s|will|enough|can|do|does|got|going to|gonna|should|need";
+    VAGUE_PAST = "recently|lately|earlier( on)?|so far|a while ago";
+}
 
 static BY_US: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^| )(i|we|to|just|let's) $").expect("a valid pattern"));
 

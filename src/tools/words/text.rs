@@ -11,19 +11,24 @@ pub fn pattern(words: &str) -> Regex {
         .expect("a valid pattern")
 }
 
-static NOISE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("u+m+|u+h+m?|e+r+m?|ah+|hmm+|please|pls|you know|i mean|(hey |hi |ok |okay )?(leadsman|leads man)")
-});
+/// Named patterns, each compiled when it is first used.
+macro_rules! patterns {
+    ($($(#[$note:meta])* $name:ident = $words:expr;)*) => {
+        $($(#[$note])* static $name: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| $crate::tools::words::pattern($words));)*
+    };
+}
+pub(crate) use patterns;
+
+patterns! {
+    NOISE = "u+m+|u+h+m?|e+r+m?|ah+|hmm+|please|pls|you know|i mean|(hey |hi |ok |okay )?(leadsman|leads man)";
+    SYSTEM = "(12|24|48) (?:volt|v)";
+    NUMBERED = "(one|two|three|four|five|six|[0-9])'s";
+    OPENING = "^((so|ok|okay|well|hey|oi|hi|hello|yo|oh|yeah|like|right|alright|boat|computer) )+(what|how|where|when|is|are|any|do|can|could|give|tell|and)";
+}
+
 /// A recogniser writes "SOG" as "s o g".
 static SPELLED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:^| )(?:[a-z] ){2,}[a-z](?-u:\b)|(?: [ap] m)(?-u:\b)").expect("a valid pattern"));
-static SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern("(12|24|48) (?:volt|v)"));
-static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern("(one|two|three|four|five|six|[0-9])'s"));
-static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        "^((so|ok|okay|well|hey|oi|hi|hello|yo|oh|yeah|like|right|alright|boat|computer) )+(what|how|where|when|is|are|any|do|can|could|give|tell|and)",
-    )
-});
 
 /// Stands for the dash in "8-11am" until it can be spelled out.
 const RANGE: char = '\0';
