@@ -13,7 +13,7 @@ patterns! {
     AHEAD = r"in (an?|\d+|a few|a couple of|half an) (hours?|minutes|days?)";
     HEAR = "^(list|show|read|give|tell me (about|what|how|the)|check|report|remind (me|us) (what|how|where|which|of))";
     SUN = "sun ?(rise|set|up|down)|sun|dark|dawn|dusk|what time is it";
-    REPEAT = r"^((sorry|pardon|what|huh|eh|(can|could) you|just|i (didn't|did not) (catch|hear|get) (that|you)|i missed that) ?)*(say (that |it )?again|repeat( that| it| the last\w*| last)?|come again|again|once more|1 more time|what was that|what did you (just )?say|pardon( me)?|huh|sorry|what|i (didn't|did not) (catch|hear|get) that|update|(and )?(when|(when|what time) (was|did) (that|it)( happen)?))( again)?$";
+    REPEAT = r"^((sorry|pardon|what|huh|eh|(can|could) you|just|i (didn't|did not) (catch|hear|get) (that|you)|i missed that) ?)*(say (that |it )?again|repeat( that| it| the last\w*| last)?|come again|again|once more|1 more time|what was that|what did you (just )?say|pardon( me)?|huh|sorry|what|i (didn't|did not) (catch|hear|get) that|update|(and )?(when|when's (that|it)|(when|what time) (was|did) (that|it)( happen)?|when (is|will) that( be| happen)?))( again)?$";
 }
 
 pub fn emergency(question: &str) -> Option<Plan> {
