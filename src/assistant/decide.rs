@@ -8,7 +8,7 @@ use crate::boat::View;
 use crate::tools::instances::{self, canonical_words};
 use crate::tools::words::{Slots, Subject, is_filler};
 use crate::tools::{Query, Tool, Topic, search};
-use crate::vessel::Group;
+use crate::vessel::{Group, Quantity};
 
 /// A subject this likely is taken, however strange the words.
 const CERTAIN: f32 = 0.85;
@@ -23,8 +23,9 @@ pub const NOT_UNDERSTOOD: &str = "I can't tell what you are asking. Try it in ot
 impl Listener<'_> {
     pub(super) fn decide(&self, view: View, text: &str, ranking: &Ranking) -> Plan {
         let [(first, likelihood), (second, next)] = [ranking[0], ranking[1]];
+        let slots = &Slots::read(text);
         let is_order = first.name == "order" && likelihood > SURE;
-        if !is_order && let Some(plan) = self.by_name(view, text, first, likelihood) {
+        if !is_order && let Some(plan) = self.by_name(view, text, slots, first, likelihood) {
             return plan;
         }
         let is_named = |subject: &Subject| subject.reply.is_none() && subject.words().is_match(text);
@@ -34,14 +35,13 @@ impl Listener<'_> {
         }
         if first.reply.is_some() {
             // Its own words speak for a subject that is nearly as likely as a refusal.
-            let slots = Slots::read(text);
             let asks_to_hear = first.name == "order" && rules::asks_to_hear(text);
             let is_past = first.name == "forecast"
                 && (slots.is_past_tense || slots.aggregate.is_some() && slots.is_period_past)
                 && !rules::is_about_the_future(text);
             let is_close = is_named(second)
                 && (asks_to_hear || is_past || next > 0.6 * likelihood && !first.words().is_match(text));
-            return if is_close { self.plan(view, second, text) } else { Plan::declining(&first.name) };
+            return if is_close { self.plan(view, second, text, slots) } else { Plan::declining(&first.name) };
         }
         // "The wing tank" is surely a tank, though of no sure kind.
         let is_tank = |subject: &Subject| subject.tool() == Tool::named("tank_state");
@@ -52,28 +52,29 @@ impl Listener<'_> {
                 view,
                 if is_tank(first) && is_named(first) { first } else { Subject::known("tanks") },
                 text,
+                slots,
             );
         }
-        if likelihood < CERTAIN && self.is_strange(text, first) {
+        if likelihood < CERTAIN && self.is_strange(text, slots, first) {
             return Plan::saying(NOT_UNDERSTOOD);
         }
         if likelihood > SURE
             || is_named(first) && likelihood > LIKELY && !(is_named(second) && next > 0.75 * likelihood)
         {
-            return self.plan(view, first, text);
+            return self.plan(view, first, text, slots);
         }
         if second.reply.is_none() && next > RIVAL {
-            return self.either(view, text, [first, second]);
+            return self.either(view, text, slots, [first, second]);
         }
         let stands_out =
             likelihood > LIKELY + 0.1 && likelihood > 3.0 * next || is_named(first) && likelihood > 2.0 * next;
-        if stands_out { self.plan(view, first, text) } else { Plan::saying(NOT_UNDERSTOOD) }
+        if stands_out { self.plan(view, first, text, slots) } else { Plan::saying(NOT_UNDERSTOOD) }
     }
 
     /// Whether it has no cue and mostly words that the subject never uses, as in "what time does the chandler shut".
-    fn is_strange(&self, text: &str, subject: &Subject) -> bool {
-        let rest = Slots::read(text).rest;
-        let (heard, unheard): (Vec<&str>, Vec<&str>) = rest
+    fn is_strange(&self, text: &str, slots: &Slots, subject: &Subject) -> bool {
+        let (heard, unheard): (Vec<&str>, Vec<&str>) = slots
+            .rest
             .split_whitespace()
             .filter(|word| !is_filler(word))
             .partition(|word| self.router.has_heard(word, subject));
@@ -84,8 +85,8 @@ impl Listener<'_> {
     }
 
     /// Between two subjects: the one that the words speak for, else a question back.
-    fn either(&self, view: View, text: &str, subjects: [&'static Subject; 2]) -> Plan {
-        let [one, other] = subjects.map(|subject| self.plan(view, subject, text));
+    fn either(&self, view: View, text: &str, slots: &Slots, subjects: [&'static Subject; 2]) -> Plan {
+        let [one, other] = subjects.map(|subject| self.plan(view, subject, text, slots));
         let topics = |plan: &Plan| plan.asked.first().map(|asked| asked.query.topics.clone());
         let backing = |subject: &Subject| subject.words().is_match(text).then(|| subject.without_cue(text).is_some());
         match backing(subjects[0]).cmp(&backing(subjects[1])) {
@@ -100,23 +101,29 @@ impl Listener<'_> {
     }
 
     /// Where the question names something that only this boat knows: a ship, its waypoint, a sensor, an instance.
-    fn by_name(&self, view: View, text: &str, likely: &'static Subject, likelihood: f32) -> Option<Plan> {
+    fn by_name(
+        &self,
+        view: View,
+        text: &str,
+        slots: &Slots,
+        likely: &'static Subject,
+        likelihood: f32,
+    ) -> Option<Plan> {
         if let Some(mmsi) = names::ship(view, self.router, text, likely).or_else(|| self.ship_meant(view, text, likely))
         {
-            return Some(ship(mmsi, text));
+            return Some(ship(mmsi, text, slots));
         }
         let is_of_the_way = ["route", "time", "log", "heading", "position", "traffic", "other", "speed"]
             .contains(&likely.name.as_str());
         if is_of_the_way && !rules::is_about_the_sun(text) && names::names_the_goal(view, self.router, text) {
-            return Some(self.plan(view, Subject::known("route"), text));
+            return Some(self.plan(view, Subject::known("route"), text, slots));
         }
         // A sensor outside the table is meant where its whole name is said, or a word that the subject never uses.
-        let slots = Slots::read(text);
         let found = search(view, &slots.timeless, true);
         let is_foreign = |word: &String| !self.router.has_heard(word, likely) && !likely.words().is_match(word);
         let is_meant = found.is_whole || found.telling.iter().any(is_foreign) && likely.without_cue(text).is_none();
         if is_meant && (likely.reply.is_none() || likelihood < SURE) {
-            return Some(sensors(text, found.paths));
+            return Some(sensors(slots, found.paths));
         }
         // "And the domestics?" names an instance and nothing else.
         let words: Vec<&str> = slots.rest.split_whitespace().filter(|word| !is_filler(word)).collect();
@@ -135,9 +142,9 @@ impl Listener<'_> {
         let named: Vec<_> = groups.into_iter().filter(|group| likelihood < SURE && is_named(group)).collect();
         let [(group, subject)] = named[..] else { return None };
         let subject = Subject::known(subject);
-        let mut query = Query { which: canonical_words(group, &words.join(" ")), ..subject.query(view, text, &slots) };
+        let mut query = Query { which: canonical_words(group, &words.join(" ")), ..subject.query(view, text, slots) };
         if group == Group::Space {
-            query.topics = Topic::named("SpaceTemperature").into_iter().collect();
+            query.topics = vec![Topic::Reading(Quantity::SpaceTemperature)];
         }
         Some(Plan::asking(subject, query))
     }
@@ -156,9 +163,8 @@ impl Listener<'_> {
         of_kind.or_else(|| self.conversation.focus.clone().filter(|_| was_traffic && is_of_ship && !is_ours && leans))
     }
 
-    pub(super) fn plan(&self, view: View, subject: &'static Subject, text: &str) -> Plan {
-        let slots = Slots::read(text);
-        let mut query = subject.query(view, text, &slots);
+    pub(super) fn plan(&self, view: View, subject: &'static Subject, text: &str, slots: &Slots) -> Plan {
+        let mut query = subject.query(view, text, slots);
         let is_predictable = matches!(query.topics[..], [Topic::DepthAtLowWater | Topic::Sunrise | Topic::Sunset, ..])
             || ["tide", "depth"].contains(&subject.name.as_str()) && !text.contains("tomorrow");
         let is_ahead = !slots.is_period_past
@@ -174,7 +180,7 @@ impl Listener<'_> {
         }
         if subject.name == "traffic" {
             if let Some(name) = names::stranger(self.router, text) {
-                return ship(name, text);
+                return ship(name, text, slots);
             }
             query.within = names::within(text);
             if query.within.is_some() {
@@ -183,22 +189,20 @@ impl Listener<'_> {
         }
         // What has no topic of its own is looked for among the boat's paths.
         if query.topics.is_empty() {
-            sensors(text, search(view, &slots.timeless, subject.name != "equipment").paths)
+            sensors(slots, search(view, &slots.timeless, subject.name != "equipment").paths)
         } else {
             Plan::asking(subject, query)
         }
     }
 }
 
-fn ship(name: String, text: &str) -> Plan {
+fn ship(name: String, text: &str, slots: &Slots) -> Plan {
     let topic = if names::asks_details(text) { Topic::ShipDetails } else { Topic::Ship };
-    let query =
-        Query { which: vec![name], unit: Slots::read(text).unit, ..Query::new(Tool::known("get_traffic"), [topic]) };
+    let query = Query { which: vec![name], unit: slots.unit, ..Query::new(Tool::known("get_traffic"), [topic]) };
     Plan::asking(Subject::known("traffic"), query)
 }
 
-fn sensors(text: &str, paths: Vec<String>) -> Plan {
-    let slots = Slots::read(text);
+fn sensors(slots: &Slots, paths: Vec<String>) -> Plan {
     let mut topics: Vec<Topic> = paths.into_iter().map(Topic::Path).collect();
     if topics.is_empty() {
         let words = slots.rest.split_whitespace().filter(|word| !is_filler(word) && *word != "we");

@@ -31,7 +31,8 @@ impl Listener<'_> {
         if let Some((question, choices)) = &last.torn
             && let Some(subject) = self.choice(&text, *choices)?
         {
-            return Ok(self.boat.look(|view| self.plan(view, subject, &format!("{question} {text}"))));
+            let both = format!("{question} {text}");
+            return Ok(self.boat.look(|view| self.plan(view, subject, &both, &Slots::read(&both))));
         }
         let amended = rules::without_correction(&text);
         let asked: Vec<Asked> =

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::output::{print_json, print_rows};
 use crate::assistant::Router;
 use crate::boat::{Boat, Origin, View};
-use crate::inference::{Cache, Encoder, MANIFEST};
+use crate::inference::{Cache, Encoder};
 use crate::measure::{EARLIEST_CLOCK, MINUTE, parse_time, seconds, wall_clock};
 use crate::signalk::Server;
 use crate::store::Archive;
@@ -127,8 +127,10 @@ fn clock(view: Option<View>) -> Result<String> {
 
 fn models(phrasings: Option<&std::path::Path>) -> Result<String> {
     let cache = Cache { is_thorough: true, ..Cache::open()? };
-    let is_here = cache.has_runtime() && MANIFEST.model(Encoder::MODEL).is_some_and(|model| cache.has(model));
-    ensure!(is_here, "the router's model is missing or damaged. With internet, run `leadsman models fetch`");
+    ensure!(
+        Encoder::is_here(&cache),
+        "the router's model is missing or damaged. With internet, run `leadsman models fetch`"
+    );
     Router::load(&cache, phrasings)?;
     Ok("the router loads".into())
 }

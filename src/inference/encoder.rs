@@ -17,6 +17,11 @@ pub struct Encoder {
 impl Encoder {
     pub const MODEL: &str = "minilm";
 
+    /// Whether it can be loaded with nothing fetched.
+    pub fn is_here(cache: &Cache) -> bool {
+        cache.has_runtime() && MANIFEST.model(Self::MODEL).is_some_and(|model| cache.has(model))
+    }
+
     /// Fetches the runtime and the model where they are not here yet.
     pub fn load(cache: &Cache) -> Result<Self> {
         let files = cache.model(MANIFEST.model(Self::MODEL).context("the manifest lacks the encoder")?, None)?;

@@ -5,7 +5,7 @@ use super::mcp::Catalogue;
 use super::{Desk, bridge, http, socket, wyoming};
 use crate::boat::{Boat, Keeper, Origin};
 use crate::config::{Config, DataDir};
-use crate::inference::{Cache, Encoder, MANIFEST};
+use crate::inference::{Cache, Encoder};
 use crate::vessel::Link;
 use anyhow::{Context, Result};
 use std::net::{Ipv4Addr, SocketAddr};
@@ -94,9 +94,7 @@ async fn open_surfaces(desk: &Arc<Desk>, data: &DataDir, catalogue: Catalogue) -
         Err(error) => warn!("{error:#}; commands will follow the server themselves"),
     }
     // The first question at three in the morning should find the router warm. Nothing is fetched unasked.
-    let is_here =
-        |cache: Cache| cache.has_runtime() && MANIFEST.model(Encoder::MODEL).is_some_and(|model| cache.has(model));
-    if desk.gate.allows(crate::gate::ASK) && Cache::open().is_ok_and(is_here) {
+    if desk.gate.allows(crate::gate::ASK) && Cache::open().is_ok_and(|cache| Encoder::is_here(&cache)) {
         let desk = desk.clone();
         std::thread::spawn(move || desk.assistant.router().map(drop).unwrap_or_else(|error| warn!("{error:#}")));
     }

@@ -1,6 +1,6 @@
 //! Depth: the clearance under the keel first, else what there is, by its own name.
 
-use super::trend::Trend;
+use super::trend::{Trend, recent_buckets};
 use crate::measure::{Dimension, MINUTE};
 use crate::phrase;
 use crate::speech::Term;
@@ -34,8 +34,7 @@ pub fn sounding(brief: &mut Brief) -> Option<(Reading, Term)> {
 /// A bottom that is coming up fast matters more than what it did minutes ago.
 pub fn going(brief: &Brief, reading: &Reading) -> Option<Trend> {
     let (now, to) = (brief.now.time, reading.number()?);
-    let from = reading.switched.map_or(0, |switched| switched + MINUTE).max(now - MINUTE);
-    let last = brief.view.history.buckets(&reading.path, from, now).ok()?;
+    let last = recent_buckets(brief, reading, MINUTE)?;
     let sudden = last.iter().max_by(|a, b| a.greatest.total_cmp(&b.greatest)).map(|deepest| {
         let from = f64::from(deepest.greatest);
         Trend { from, to, change: to - from, span: (now - deepest.start()).max(MINUTE), is_steady: false }

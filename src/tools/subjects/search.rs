@@ -2,6 +2,7 @@
 
 use crate::boat::View;
 use crate::speech::words_of_path;
+use crate::tools::instances::is_in;
 use crate::vessel::{Channel, Value};
 
 /// Words that many paths share, and that can't pick one by themselves.
@@ -41,9 +42,7 @@ fn stem(word: &str) -> &str {
 /// With `only_unlisted`, only paths outside the table of quantities. `text` is normalized.
 pub fn search(view: View, text: &str, only_unlisted: bool) -> Found {
     let said: Vec<&str> = text.split(' ').map(|word| word.trim_end_matches("'s")).collect();
-    let meant = ENDINGS
-        .iter()
-        .filter(|(ending, ways)| said.iter().any(|word| word == ending || ways.split(' ').any(|way| way == *word)));
+    let meant = ENDINGS.iter().filter(|(ending, ways)| said.iter().any(|word| word == ending || is_in(ways, word)));
     let meant: Vec<&str> = meant.map(|(ending, _)| *ending).collect();
     // "Water maker" and "watermaker" are one word, whichever side has the space.
     let pairs: Vec<String> = said.windows(2).map(<[&str]>::concat).collect();
@@ -54,7 +53,7 @@ pub fn search(view: View, text: &str, only_unlisted: bool) -> Found {
             .chain(meant.iter().copied())
             .any(|word| stem(word) == stem(own))
     };
-    let is_telling = |word: &&str| word.len() > 2 && !COMMON.split_whitespace().any(|common| common == *word);
+    let is_telling = |word: &&str| word.len() > 2 && !is_in(COMMON, word);
 
     let (mut best, mut best_score) = (Found::default(), (0, false, 0));
     for channel in view.now.channels().filter(|channel| !only_unlisted || channel.quantity.is_none()) {

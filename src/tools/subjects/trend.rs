@@ -49,6 +49,12 @@ pub fn usual_spans(dimension: Dimension) -> &'static [Millis] {
     }
 }
 
+/// Of the last `span`, and only since the present source took over.
+pub fn recent_buckets(brief: &Brief, reading: &Reading, span: Millis) -> Option<Vec<Bucket>> {
+    let from = reading.switched.map_or(0, |switched| switched + MINUTE).max(brief.now.time - span);
+    brief.view.history.buckets(&reading.path, from, brief.now.time).ok()
+}
+
 impl Trend {
     /// `present` is the live value, where the period ends now.
     pub fn of(buckets: &[Bucket], dimension: Dimension, present: Option<f64>) -> Option<Self> {
@@ -65,8 +71,7 @@ impl Trend {
 
     /// Of a live reading over the last `span`, where history covers at least `least` of it.
     pub fn lately(brief: &Brief, reading: &Reading, span: Millis, least: Millis) -> Option<Self> {
-        let from = reading.switched.map_or(0, |switched| switched + MINUTE).max(brief.now.time - span);
-        let buckets = brief.view.history.buckets(&reading.path, from, brief.now.time).ok()?;
+        let buckets = recent_buckets(brief, reading, span)?;
         Self::of(&buckets, reading.dimension, Some(reading.number()?)).filter(|trend| trend.span >= least)
     }
 

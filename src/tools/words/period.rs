@@ -58,6 +58,7 @@ pub enum Period {
 }
 
 /// A period in the boat's time.
+#[derive(Clone)]
 pub struct Stretch {
     pub from: Millis,
     pub to: Millis,

@@ -1,6 +1,7 @@
 //! One spelling for what was typed or heard.
 
 use super::lexicon::mended;
+use crate::tools::instances::is_in;
 use regex::Regex;
 use std::sync::LazyLock;
 use text2num::{Language, replace_numbers_in_text};
@@ -67,5 +68,5 @@ const FILLERS: &str = "a an the this that these those it it's its they them thei
 
 /// Whether a word says nothing of what is asked about.
 pub fn is_filler(word: &str) -> bool {
-    FILLERS.split(' ').any(|filler| filler == word)
+    is_in(FILLERS, word)
 }

@@ -35,9 +35,11 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
     let is_today = matches!(brief.query.period, None | Some(Period::Day { back: 0, hours: (0, 24), .. }));
     let is_depth = matches!(topic, Topic::Depth | Topic::Depths);
     // Which way it is going can't be told of a reading that has stopped, and the depth tells that best itself.
-    let is_told_now = brief
-        .best(topic.quantities(), "")
-        .is_some_and(|reading| !reading.is_live() || is_depth && depth::going(brief, &reading).is_some());
+    let is_told_now = |brief: &Brief| {
+        brief
+            .best(topic.quantities(), "")
+            .is_some_and(|reading| !reading.is_live() || is_depth && depth::going(brief, &reading).is_some())
+    };
     match topic {
         Topic::Alarms | Topic::Status if or_day.is_moment() => {
             alarms::past(
@@ -57,7 +59,7 @@ pub fn tell(brief: &mut Brief, topic: &Topic) {
         Topic::Where => position(brief, or_day),
         Topic::Solar if is_today && brief.query.aggregate == Some(Aggregate::Total) && chargers::yield_today(brief) => {
         }
-        _ if asked.is_none() && brief.query.aggregate == Some(Aggregate::Trend) && is_told_now => {
+        _ if asked.is_none() && brief.query.aggregate == Some(Aggregate::Trend) && is_told_now(brief) => {
             super::tell_present(brief, topic)
         }
         Topic::Path(branch)

@@ -26,7 +26,7 @@ pub fn tell_best(brief: &mut Brief, candidates: Vec<Series>, asked: Option<&Stre
             Some(stretch) => {
                 let slack = if stretch.is_moment() { series.reach() } else { 0 };
                 let found = buckets(brief, &series.path, stretch.from - slack, stretch.to + slack);
-                (Stretch { from: stretch.from, to: stretch.to, label: stretch.label.clone() }, found)
+                (stretch.clone(), found)
             }
             None => usual(brief, series, aggregate),
         };
@@ -265,7 +265,7 @@ fn integral(brief: &mut Brief, series: &Series, when: &Term, found: &[Bucket]) {
     brief.say(phrase!("{}, the {} came to {}{}", when, &series.name, Term::Amount(gained, dimension), out));
 }
 
-/// A counter counts on through a gap. One that was reset counts on from nothing.
+/// A counter counts on through a gap. A step back, as at a reset, counts as none.
 pub fn counted(brief: &mut Brief, series: &Series, stretch: &Stretch, found: &[Bucket]) {
     let within = found.first().map_or(0.0, |first| (first.last - first.least).max(0.0));
     let steps = found.windows(2).map(|pair| f64::from((pair[1].last - pair[0].last).max(0.0)));
