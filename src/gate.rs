@@ -14,10 +14,12 @@ use std::time::Instant;
 pub const ASK: &str = "ask";
 /// Not a tool for models: the right to set and clear the anchor watch.
 pub const KEEP_WATCH: &str = "anchor_watch";
+/// Stands between another server's name and its tool's.
+pub const OF_SERVER: &str = "__";
 
 #[derive(Debug)]
 pub enum Refusal {
-    NotAllowed(&'static str),
+    NotAllowed(String),
     BadArguments(anyhow::Error),
 }
 
@@ -41,7 +43,9 @@ pub struct Gate {
 
 impl Gate {
     pub fn new(boat: Arc<Boat>) -> Result<Self> {
-        let is_known = |name: &&String| Tool::named(name).is_some() || [ASK, KEEP_WATCH].contains(&name.as_str());
+        let is_known = |name: &&String| {
+            Tool::named(name).is_some() || [ASK, KEEP_WATCH].contains(&name.as_str()) || name.contains(OF_SERVER)
+        };
         if let Some(stray) = boat.config.serve.tools.iter().flatten().find(|name| !is_known(name)) {
             bail!("serve.tools names {stray:?}, which is no tool");
         }
@@ -53,15 +57,36 @@ impl Gate {
     }
 
     /// Does `work` where the tool is allowed, and notes the call either way.
-    pub fn admit<T>(
+    pub fn admit<T>(&self, caller: &str, tool: &str, work: impl FnOnce() -> Result<(T, bool)>) -> Result<T, Refusal> {
+        let started = Instant::now();
+        self.note(caller, tool, started, self.allows(tool).then(work))
+    }
+
+    /// As `admit`, for work that waits.
+    pub async fn admit_slow<T>(
         &self,
         caller: &str,
-        tool: &'static str,
-        work: impl FnOnce() -> Result<(T, bool)>,
+        tool: &str,
+        work: impl Future<Output = Result<(T, bool)>>,
     ) -> Result<T, Refusal> {
         let started = Instant::now();
+        self.note(caller, tool, started, if self.allows(tool) { Some(work.await) } else { None })
+    }
+
+    /// Notes a call that is not allowed.
+    pub fn refuse<T>(&self, caller: &str, tool: &str) -> Result<T, Refusal> {
+        self.note(caller, tool, Instant::now(), None)
+    }
+
+    fn note<T>(
+        &self,
+        caller: &str,
+        tool: &str,
+        started: Instant,
+        done: Option<Result<(T, bool)>>,
+    ) -> Result<T, Refusal> {
         let done =
-            if self.allows(tool) { work().map_err(Refusal::BadArguments) } else { Err(Refusal::NotAllowed(tool)) };
+            done.map_or_else(|| Err(Refusal::NotAllowed(tool.into())), |done| done.map_err(Refusal::BadArguments));
         let outcome = match done {
             Ok((_, true)) => "ok",
             Err(Refusal::NotAllowed(_)) => "refused",
@@ -93,6 +118,28 @@ impl Gate {
         self.admit(caller, tool.name, || {
             self.boat.look(|view| Ok(worked(tools::answer(view, &tool.query(view, arguments)?, fields))))
         })
+    }
+
+    /// As `call`, once the boat's state is in. Just after connecting, what looks old or missing is worth a short wait.
+    pub async fn call_settled(
+        self: &Arc<Self>,
+        caller: &str,
+        tool: &'static Tool,
+        arguments: &Arguments,
+        fields: bool,
+    ) -> Result<Report> {
+        self.boat.synced().await;
+        loop {
+            let report = if tool.name == "get_history" {
+                let (gate, caller, arguments) = (self.clone(), caller.to_owned(), arguments.clone());
+                tokio::task::spawn_blocking(move || gate.call(&caller, tool, &arguments, fields)).await??
+            } else {
+                self.call(caller, tool, arguments, fields)?
+            };
+            if !(report.has_gaps && self.boat.is_settling().await) {
+                return Ok(report);
+            }
+        }
     }
 
     pub fn run(&self, caller: &str, query: &Query) -> Result<Report, Refusal> {

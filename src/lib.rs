@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod agent;
 pub mod assistant;
 pub mod boat;
 pub mod cli;

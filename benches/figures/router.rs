@@ -2,7 +2,7 @@
 
 use super::Times;
 use anyhow::Result;
-use leadsman::assistant::{Assistant, Conversation};
+use leadsman::assistant::{Assistant, By, Conversation};
 use leadsman::boat::{Boat, Origin};
 use leadsman::config::{Config, DataDir};
 use leadsman::gate::Gate;
@@ -27,12 +27,13 @@ pub fn run() -> Result<()> {
         (tokio::runtime::Builder::new_current_thread().enable_all().build()?, tempfile::tempdir()?, questions()?);
     let _inside = runtime.enter();
     let boat = Boat::open(Origin::Demo(leadsman::sim::demo::messages), Config::default(), DataDir(data.path().into()))?;
-    let assistant = Assistant::new(Arc::new(Gate::new(boat)?));
+    let assistant = Assistant::new(Arc::new(Gate::new(boat)?))?;
     drop(assistant.router()?);
     let mut encoder = Encoder::load(&Cache::open()?)?;
     let bare = Times::of(questions.len(), |index| encoder.embed(&questions[index]))?;
-    let routed =
-        Times::of(questions.len(), |index| assistant.reply("bench", &mut Conversation::default(), &questions[index]))?;
+    let routed = Times::of(questions.len(), |index| {
+        runtime.block_on(assistant.reply("bench", By::Router, &mut Conversation::default(), &questions[index]))
+    })?;
     println!("  bare encoder   {:.2} ms, p99 {:.2}", bare.median(), bare.p99());
     println!(
         "  routed answer  {:.2} ms, p99 {:.2}: {:.2} times the encoder",

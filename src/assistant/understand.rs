@@ -2,6 +2,8 @@
 
 use super::decide::{LIKELY, NOT_UNDERSTOOD};
 use super::follow_up::{self, names_a_subject};
+use super::opinion::Opinions;
+use super::router::Ranking;
 use super::{Asked, Conversation, Plan, Router, clauses, names, rules};
 use crate::boat::Boat;
 use crate::tools::Tool;
@@ -15,6 +17,7 @@ pub struct Listener<'a> {
     pub router: &'a mut Router,
     pub boat: &'a Boat,
     pub conversation: &'a Conversation,
+    pub opinions: &'a mut Opinions,
 }
 
 impl Listener<'_> {
@@ -50,6 +53,10 @@ impl Listener<'_> {
         Ok(plan)
     }
 
+    fn rank(&mut self, text: &str) -> Result<Ranking> {
+        Ok(self.opinions.weigh(text, self.router.rank(text)?))
+    }
+
     fn amend(&self, earlier: &Asked, text: &str, is_joined: bool) -> Option<Asked> {
         self.boat.look(|view| follow_up::amend(view, earlier, text, is_joined))
     }
@@ -65,7 +72,7 @@ impl Listener<'_> {
         if said(&["tank", "tanks"]) && is_tank[0] != is_tank[1] {
             return Ok(Some(choices[usize::from(is_tank[1])]));
         }
-        let ranking = self.router.rank(reply)?;
+        let ranking = self.rank(reply)?;
         let [first, second] =
             choices.map(|choice| ranking.iter().find(|ranked| ranked.0 == choice).map_or(0.0, |ranked| ranked.1));
         Ok((words.len() <= 5 && first.max(second) > LIKELY).then(|| choices[usize::from(second > first)]))
@@ -132,9 +139,7 @@ impl Listener<'_> {
             0 => None,
             1 => (has_remark && stands_alone && plan.remark.is_none()).then_some(plan),
             // "Who gives way, port or starboard tack?" only looks like two questions.
-            _ if matches!(self.router.rank(&normalize(utterance))?[0], (subject, 0.7..) if subject.name == "other") => {
-                None
-            }
+            _ if matches!(self.rank(&normalize(utterance))?[0], (subject, 0.7..) if subject.name == "other") => None,
             _ => {
                 plan.asked.iter_mut().for_each(|asked| asked.query.is_one_of_several = true);
                 Some(plan)
@@ -148,7 +153,7 @@ impl Listener<'_> {
         }
         let renamed = self.boat.look(|view| names::pet_name(view, self.router, text));
         let (usual, text) = renamed.as_ref().map_or((text, text), |(usual, named)| (usual, named));
-        let ranking = self.router.rank(usual)?;
+        let ranking = self.rank(usual)?;
         debug!("{text:?}: {:?}", ranking.iter().take(3).map(|ranked| (&ranked.0.name, ranked.1)).collect::<Vec<_>>());
         Ok(self.boat.look(|view| self.decide(view, text, &ranking)))
     }

@@ -32,7 +32,7 @@ const SETTLING: Duration = Duration::from_millis(2500);
 pub struct Boat {
     pub config: Config,
     pub origin: Origin,
-    data: DataDir,
+    pub data: DataDir,
     state: RwLock<State>,
     archive: RwLock<Option<Mutex<Archive>>>,
     /// When the first attempt to connect ended, either way.
@@ -118,8 +118,14 @@ impl Boat {
     }
 
     /// Whether the connection is so new that a reading which looks old or absent may yet arrive.
-    pub fn is_settling(&self) -> bool {
-        self.first_contact.borrow().is_some_and(|contact| contact.elapsed() < SETTLING) && self.link() == Link::Up
+    /// If so, it has waited a moment, and another look is due.
+    pub async fn is_settling(&self) -> bool {
+        let contact = *self.first_contact.borrow();
+        let is_new = contact.is_some_and(|contact| contact.elapsed() < SETTLING) && self.link() == Link::Up;
+        if is_new {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        is_new
     }
 
     /// Sets or clears leadsman's own anchor watch. It is on disk before it counts as set.

@@ -1,9 +1,11 @@
 //! The commands and their arguments.
 
-use super::verbs;
+use super::{servers, verbs};
+use crate::assistant::By;
 use crate::serve::mcp::Catalogue;
 use crate::signalk::Address;
-use clap::{Args, Subcommand, ValueEnum};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
@@ -43,12 +45,6 @@ pub struct Options {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum By {
-    Auto,
-    Router,
 }
 
 #[derive(Subcommand)]
@@ -112,6 +108,20 @@ pub enum Command {
         #[arg(long, default_value = "50", value_name = "COUNT")]
         last: usize,
     },
+    /// Show the cloud agent's turns: time, model, input, cache reads, output, cost, outcome
+    Spent {
+        #[arg(long, default_value = "50", value_name = "COUNT")]
+        last: usize,
+    },
+    /// List, describe and call the tools of your other MCP servers
+    Servers {
+        #[command(subcommand)]
+        action: Option<servers::Action>,
+    },
+    /// Price and check the servers in an `mcpServers` file; fails on a dead one, or a schema that clients drop
+    Audit { file: PathBuf },
+    #[command(hide = true)]
+    ModelWorker,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page
@@ -122,13 +132,16 @@ pub enum Command {
 pub enum ModelsAction {
     /// Show each model, and whether it is here
     List,
-    /// Fetch what the router needs, check what is here, and fit the router
+    /// Fetch what the router needs and fit it; or fetch and quantize a language model
     Fetch {
         /// The model [default: the router's]
         name: Option<String>,
         /// Copy its files from this folder, and not from Hugging Face
         #[arg(long, value_name = "DIR")]
         from: Option<PathBuf>,
+        /// Quantize a language model to this many bits, afresh [default: the manifest's]
+        #[arg(long, value_parser = PossibleValuesParser::new(["4", "8"]).try_map(|bits| bits.parse::<usize>()))]
+        bits: Option<usize>,
     },
 }
 

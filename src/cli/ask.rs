@@ -1,9 +1,8 @@
 //! `leadsman ask`: one question, or a conversation on standard input.
 
-use super::arguments::By;
 use super::context::Context;
 use super::output::{checked, print, print_json};
-use crate::assistant::LONGEST_QUESTION;
+use crate::assistant::{By, LONGEST_QUESTION};
 use crate::serve::{Client, Reply, Request, Via};
 use crate::speech::printable;
 use anyhow::Result;
@@ -13,13 +12,13 @@ use std::process::ExitCode;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use uuid::Uuid;
 
-pub async fn run(context: &Context, question: Vec<String>, _: By) -> Result<ExitCode> {
+pub async fn run(context: &Context, question: Vec<String>, by: By) -> Result<ExitCode> {
     let client = context.client().await?;
     let show =
         |reply: Reply| if context.options.json { print_json(&reply.json) } else { print(printable(&reply.text)) };
     if !question.is_empty() {
         show(checked(
-            client.request(Via::Cli, Request::Ask { question: question.join(" "), conversation: None }).await,
+            client.request(Via::Cli, Request::Ask { question: question.join(" "), conversation: None, by }).await,
         )?)?;
         return Ok(ExitCode::SUCCESS);
     }
@@ -47,7 +46,9 @@ pub async fn run(context: &Context, question: Vec<String>, _: By) -> Result<Exit
             })?;
         } else {
             show(checked(
-                client.request(Via::Cli, Request::Ask { question, conversation: Some(conversation.to_string()) }).await,
+                client
+                    .request(Via::Cli, Request::Ask { question, conversation: Some(conversation.to_string()), by })
+                    .await,
             )?)?;
         }
     }

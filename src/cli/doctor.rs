@@ -12,7 +12,6 @@ use crate::vessel::{Kind, Link, Quantity};
 use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::json;
 use std::process::ExitCode;
-use std::time::Duration;
 
 /// In bytes: some months of history.
 const ROOM_NEEDED: u64 = 200_000_000;
@@ -33,9 +32,7 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
     if checks.iter().all(|check| check.1.is_ok()) {
         let boat = Boat::open(origin, context.config.clone(), context.data.clone())?;
         boat.synced().await;
-        while boat.is_settling() {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
+        while boat.is_settling().await {}
         checks.extend(boat.look(|view| [("instruments", instruments(view)), ("clock", clock(Some(view)))]));
     } else {
         checks.push(("clock", clock(None)));

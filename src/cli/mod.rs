@@ -8,10 +8,13 @@ mod history;
 mod models;
 mod output;
 mod record;
+mod servers;
 mod setup;
+mod spent;
 mod verbs;
 
 use crate::boat::Origin;
+use crate::inference::language;
 use crate::serve::{self, mcp, stop_signal};
 use crate::sim::{self, Programme};
 use anyhow::{Context as _, Result, bail};
@@ -47,6 +50,9 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(options: Options, matches: &ArgMatches) -> Result<ExitCode> {
+    if matches.subcommand_name() == Some(language::WORKER_VERB) {
+        return tokio::task::spawn_blocking(language::work).await?.map(|()| ExitCode::SUCCESS);
+    }
     let mut context = Context::new(options)?;
     if let Some((tool, matches)) = verbs::chosen(matches) {
         return verbs::run(&context, tool, matches).await;
@@ -81,7 +87,11 @@ async fn run(options: Options, matches: &ArgMatches) -> Result<ExitCode> {
         },
         Command::Setup => setup::run(&context).await?,
         Command::Token { renew } => setup::token(&context, renew).await?,
-        Command::Models { action } => tokio::task::spawn_blocking(move || models::run(&context, action)).await??,
+        Command::Models { action } => models::run(&context, action).await?,
+        Command::ModelWorker => unreachable!("it reads no settings, and ran above"),
+        Command::Spent { last } => spent::run(&context, last)?,
+        Command::Servers { action } => servers::run(&context, action).await?,
+        Command::Audit { file } => return servers::audit(&context, &file).await,
         Command::Trail { last } => verbs::trail(&context, last).await?,
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut arguments::command(), "leadsman", &mut stdout())

@@ -1,62 +1,18 @@
 //! Model files: pinned by hash, fetched once, and kept apart from any boat's data.
 
+use super::convert::convert;
+use super::manifest::{Model, ModelFile, Pin};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 /// Where the Debian package puts them.
 const PACKAGED: &str = "/usr/lib/leadsman";
-
-pub static MANIFEST: LazyLock<Manifest> =
-    LazyLock::new(|| toml::from_str(include_str!("../../models/manifest.toml")).expect("the manifest is valid"));
-
-#[derive(Deserialize)]
-pub struct Manifest {
-    pub runtime: Runtime,
-    #[serde(rename = "model")]
-    pub models: Vec<Model>,
-}
-
-#[derive(Deserialize)]
-pub struct Runtime {
-    pub version: String,
-    pub name: String,
-    pub x86_64: Pin,
-    pub aarch64: Pin,
-}
-
-#[derive(Deserialize)]
-pub struct Model {
-    pub name: String,
-    pub repository: String,
-    pub files: Vec<ModelFile>,
-}
-
-#[derive(Deserialize)]
-pub struct ModelFile {
-    pub path: String,
-    #[serde(flatten)]
-    pub pin: Pin,
-}
-
-#[derive(Deserialize)]
-pub struct Pin {
-    pub bytes: u64,
-    pub sha256: String,
-}
-
-impl Manifest {
-    pub fn model(&self, name: &str) -> Option<&Model> {
-        self.models.iter().find(|model| model.name == name)
-    }
-}
 
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
@@ -147,7 +103,48 @@ impl Cache {
         stored.with_context(|| format!("can't fetch {name}"))
     }
 
+    /// Deletes all but the newest few of the files whose names start so.
+    pub fn prune(&self, family: &str, keep: usize) {
+        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut files: Vec<_> = files.filter(|file| file.file_name().to_string_lossy().starts_with(family)).collect();
+        files.sort_by_cached_key(|file| file.metadata().and_then(|file| file.modified()).ok());
+        files.iter().rev().skip(keep).for_each(|file| _ = fs::remove_file(file.path()));
+    }
+
+    /// The folder of a language model's decoder, where it has been made.
+    pub fn decoder(&self, model: &Model) -> Option<PathBuf> {
+        self.places(&format!("{}/decoder", model.name)).into_iter().find(|folder| folder.exists())
+    }
+
+    /// Quantizes a language model, from Hugging Face or from `folder`. The download is not kept.
+    pub fn make_decoder(&self, model: &Model, folder: Option<&Path>, bits: usize) -> Result<PathBuf> {
+        let home = self.folder.join(&model.name);
+        let mut fetched = Vec::new();
+        match folder {
+            None => fetched = self.model(model, None)?,
+            Some(folder) => {
+                for ModelFile { path, pin } in &model.files {
+                    ensure!(pin.holds_for(&folder.join(path)), "{} lacks the pinned {path}", folder.display());
+                }
+            }
+        }
+        let _lock = self.lock()?;
+        let (draft, decoder) = (home.join("draft"), home.join("decoder"));
+        fs::create_dir_all(&draft)?;
+        convert(folder.unwrap_or(&home), bits, &draft).with_context(|| format!("can't quantize {}", model.name))?;
+        for file in fs::read_dir(&draft)? {
+            File::open(file?.path())?.sync_all()?;
+        }
+        _ = fs::remove_dir_all(&decoder);
+        fs::rename(draft, &decoder)?;
+        fetched.iter().try_for_each(fs::remove_file)?;
+        Ok(decoder)
+    }
+
     pub fn has(&self, model: &Model) -> bool {
+        if model.language.is_some() {
+            return self.decoder(model).is_some();
+        }
         model.files.iter().all(|file| self.find(&format!("{}/{}", model.name, file.path), &file.pin).is_some())
     }
 

@@ -1,11 +1,15 @@
 //! Models: their files, the runtime that runs them, and the sessions. Nothing here knows of boats.
 
+mod convert;
 mod encoder;
 mod files;
+pub mod language;
+mod manifest;
 mod runtime;
 
 pub use encoder::Encoder;
-pub use files::{Cache, MANIFEST, Model, hex, progress};
+pub use files::{Cache, hex, progress};
+pub use manifest::{MANIFEST, Model};
 
 /// Loading a model frees tens of megabytes, which glibc would otherwise keep.
 #[allow(unsafe_code)]

@@ -1,6 +1,7 @@
 //! ONNX Runtime, which is loaded at run time.
 
-use super::files::{Cache, MANIFEST, Pin};
+use super::manifest::Pin;
+use super::{Cache, MANIFEST};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ort::environment::Environment;
 use ort::session::Session;

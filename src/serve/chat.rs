@@ -3,6 +3,7 @@
 use super::Desk;
 use super::desk::Thread;
 use super::guard::{Caller, refuse};
+use crate::assistant::By;
 use crate::gate::Refusal;
 use crate::inference::hex;
 use crate::measure::{SECOND, wall_clock};
@@ -67,7 +68,7 @@ pub async fn complete(State(desk): State<Arc<Desk>>, Extension(caller): Extensio
     }
     let thread =
         Thread { id: id(&questions), next_id, earlier: questions.split_off(questions.len().saturating_sub(RECALLED)) };
-    match desk.ask(&caller.by("chat"), thread, question).await {
+    match desk.ask(&caller.by("chat"), By::Auto, thread, question).await {
         Ok(answer) => completion(&chat, &answer.answer),
         Err(error) if matches!(error.downcast_ref(), Some(Refusal::NotAllowed(_))) => {
             refuse(StatusCode::FORBIDDEN, &error.to_string())

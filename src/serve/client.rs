@@ -2,6 +2,7 @@
 
 pub use super::socket::Via;
 use super::{About, Desk, Reply, Request, bridge, socket};
+use crate::gate::OF_SERVER;
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use std::io::ErrorKind;
@@ -11,8 +12,8 @@ use std::time::Duration;
 use tokio::io::BufReader;
 use tokio::net::UnixStream;
 
-/// A daemon's first question can wait for the router to be fetched and fitted.
-const ASK_PATIENCE: Duration = Duration::from_secs(600);
+/// A daemon's first question can wait for the router to be fetched and fitted, and another server for its start.
+const LONG_PATIENCE: Duration = Duration::from_secs(600);
 const PATIENCE: Duration = Duration::from_secs(15);
 
 pub enum Client {
@@ -38,7 +39,11 @@ impl Client {
     }
 
     pub async fn request(&self, via: Via, request: Request) -> Reply {
-        let patience = if matches!(request, Request::Ask { .. }) { ASK_PATIENCE } else { PATIENCE };
+        let patience = match &request {
+            Request::Ask { .. } | Request::Servers(_) => LONG_PATIENCE,
+            Request::Call { tool, .. } if tool.contains(OF_SERVER) => LONG_PATIENCE,
+            _ => PATIENCE,
+        };
         let reply = async {
             match self {
                 Self::Local(desk) => Ok(desk.handle(via.into(), request).await),

@@ -1,21 +1,21 @@
 //! Takes every request, from whichever surface, to the gate or the assistant.
 
 use super::{About, Form, Reply, Request, WatchOrder};
-use crate::assistant::{Answer, Assistant, Conversation};
+use crate::assistant::{Answer, Assistant, By, Conversation};
 use crate::boat::Boat;
-use crate::gate::{ASK, Gate, KEEP_WATCH};
+use crate::gate::{ASK, Gate, KEEP_WATCH, OF_SERVER};
 use crate::measure::Position;
 use crate::speech::Style;
 use crate::tools::{Arguments, Query, TOOLS, Tool, Topic};
 use crate::vessel::{Quantity, Watch};
 use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::json;
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
-use tokio::task::spawn_blocking;
+use std::time::Instant;
 
 const MOST_CONVERSATIONS: usize = 256;
 const LONGEST_ID: usize = 200;
@@ -38,7 +38,7 @@ impl Thread {
 pub struct Desk {
     pub boat: Arc<Boat>,
     pub gate: Arc<Gate>,
-    pub assistant: Assistant,
+    pub assistant: Arc<Assistant>,
     pub(super) listen: OnceLock<SocketAddr>,
     conversations: Mutex<HashMap<String, Conversation>>,
 }
@@ -46,26 +46,37 @@ pub struct Desk {
 impl Desk {
     pub fn new(boat: Arc<Boat>) -> Result<Arc<Self>> {
         let gate = Arc::new(Gate::new(boat.clone())?);
-        let assistant = Assistant::new(gate.clone());
+        let assistant = Assistant::new(gate.clone())?;
         Ok(Arc::new(Self { boat, gate, assistant, listen: OnceLock::new(), conversations: Mutex::default() }))
     }
 
-    pub async fn handle(self: &Arc<Self>, caller: &str, request: Request) -> Reply {
+    pub async fn handle(&self, caller: &str, request: Request) -> Reply {
         let reply = match request {
             Request::Call { tool, arguments, form } => self.call(caller, &tool, arguments, form).await,
-            Request::Ask { question, conversation } => {
+            Request::Ask { question, conversation, by } => {
                 let started = Instant::now();
-                self.ask(caller, Thread::named(conversation), question).await.map(|answer| {
+                self.ask(caller, by, Thread::named(conversation), question).await.map(|answer| {
                     let mut json = json!(answer);
                     json["ms"] = json!(started.elapsed().as_micros() as f64 / 1000.0);
                     Reply { text: answer.answer, json, ..Reply::default() }
                 })
             }
             Request::Watch(order) => self.keep_watch(caller, order).await,
+            Request::Servers(name) => Ok(self.servers(name).await),
             Request::Trail => self.gate.trail().map(|calls| Reply { json: json!(calls), ..Reply::default() }),
             Request::About => Ok(Reply { json: json!(self.about()), ..Reply::default() }),
         };
         reply.unwrap_or_else(Reply::failure)
+    }
+
+    async fn servers(&self, only: Option<String>) -> Reply {
+        let servers = &self.assistant.servers;
+        let names: Vec<&str> = only.as_deref().map_or_else(|| servers.names().collect(), |name| vec![name]);
+        let describe = async |name| match servers.tools(&self.gate, name).await {
+            Ok(tools) => json!({ "server": name, "tools": tools }),
+            Err(error) => json!({ "server": name, "tools": [], "dead": error.to_string() }),
+        };
+        Reply { json: join_all(names.into_iter().map(describe)).await.into(), ..Reply::default() }
     }
 
     pub fn about(&self) -> About {
@@ -77,35 +88,19 @@ impl Desk {
         }
     }
 
-    /// Just after connecting, what looks old or missing is worth a short wait.
-    async fn should_wait(&self, has_gaps: bool) -> bool {
-        let should = has_gaps && self.boat.is_settling();
-        if should {
-            tokio::time::sleep(Duration::from_millis(100)).await;
+    async fn call(&self, caller: &str, name: &str, arguments: Arguments, form: Form) -> Result<Reply> {
+        if name.contains(OF_SERVER) {
+            let text = self.assistant.servers.call(&self.gate, caller, name, arguments).await?;
+            return Ok(Reply { json: json!({ "result": text }), text, ..Reply::default() });
         }
-        should
-    }
-
-    async fn call(self: &Arc<Self>, caller: &str, name: &str, arguments: Arguments, form: Form) -> Result<Reply> {
         let tool = Tool::named(name).with_context(|| format!("there is no tool {name:?}"))?;
-        self.boat.synced().await;
-        let report = loop {
-            let report = if tool.name == "get_history" {
-                let (gate, caller, arguments) = (self.gate.clone(), caller.to_owned(), arguments.clone());
-                spawn_blocking(move || gate.call(&caller, tool, &arguments, form == Form::Json)).await??
-            } else {
-                self.gate.call(caller, tool, &arguments, form == Form::Json)?
-            };
-            if !self.should_wait(report.has_gaps).await {
-                break report;
-            }
-        };
+        let report = self.gate.call_settled(caller, tool, &arguments, form == Form::Json).await?;
         let text = report.text(if form == Form::Compact { Style::Compact } else { Style::Spoken });
         let json = if form == Form::Json && !report.has_failed { report.json() } else { json!(null) };
         Ok(Reply { text, json, failed: report.has_failed, rows: report.rows })
     }
 
-    pub(super) async fn ask(self: &Arc<Self>, caller: &str, thread: Thread, question: String) -> Result<Answer> {
+    pub(super) async fn ask(&self, caller: &str, by: By, thread: Thread, question: String) -> Result<Answer> {
         let Thread { id, next_id, earlier } = thread;
         ensure!(
             id.as_ref().is_none_or(|id| id.len() <= LONGEST_ID),
@@ -113,18 +108,14 @@ impl Desk {
         );
         let key = |id: String| format!("{caller}\n{id}");
         let known = id.and_then(|id| self.conversations.lock().get(&key(id)).cloned());
-        self.boat.synced().await;
-        let (desk, name) = (self.clone(), caller.to_owned());
-        let (answer, conversation) = spawn_blocking(move || {
-            desk.gate.admit(&name, ASK, || {
-                let mut conversation = known.clone().unwrap_or_default();
-                for question in earlier.iter().filter(|_| known.is_none()) {
-                    _ = desk.assistant.understand(&mut conversation, question);
-                }
-                Ok(((desk.assistant.reply(&name, &mut conversation, &question)?, conversation), true))
-            })
-        })
-        .await??;
+        let reply = async {
+            let mut conversation = match known {
+                Some(known) => known,
+                None => self.assistant.recall(earlier).await?,
+            };
+            Ok(((self.assistant.reply(caller, by, &mut conversation, &question).await?, conversation), true))
+        };
+        let (answer, conversation) = self.gate.admit_slow(caller, ASK, reply).await?;
         if let Some(id) = next_id {
             let mut conversations = self.conversations.lock();
             if conversations.len() >= MOST_CONVERSATIONS {
@@ -139,7 +130,8 @@ impl Desk {
 
     async fn keep_watch(&self, caller: &str, order: Option<WatchOrder>) -> Result<Reply> {
         self.boat.synced().await;
-        while self.should_wait(order.is_some() && self.boat.look(|view| view.now.position().is_none())).await {}
+        let is_lost = || self.boat.look(|view| view.now.position().is_none());
+        while order.is_some() && is_lost() && self.boat.is_settling().await {}
         self.gate.admit(caller, KEEP_WATCH, || {
             self.boat.keep_watch(order.map(|order| self.watch_for(order)).transpose()?)?;
             Ok(((), true))

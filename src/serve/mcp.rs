@@ -2,16 +2,17 @@
 
 use super::guard::Caller;
 use super::{Client, Form, Reply, Request, Via};
+use crate::assistant::{ASK_DESCRIPTION, By, QUESTION};
 use crate::gate::ASK;
 use crate::tools::{Argument, TOOLS};
 use anyhow::Result;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use std::os::fd::AsFd;
 use std::sync::Arc;
 use tokio::net::unix::pipe;
@@ -25,8 +26,6 @@ pub enum Catalogue {
     Ask,
 }
 
-const QUESTION: Argument = Argument { name: "question", is_required: true, example: "" };
-
 #[derive(Clone)]
 pub struct Server {
     client: Arc<Client>,
@@ -35,20 +34,8 @@ pub struct Server {
     conversation: String,
 }
 
-/// Flat, with one type a property, so that no client drops it.
 fn describe(name: &'static str, description: &'static str, arguments: &[Argument]) -> Tool {
-    let properties: JsonObject =
-        arguments.iter().map(|argument| (argument.name.to_owned(), json!({ "type": "string" }))).collect();
-    let required: Vec<_> =
-        arguments.iter().filter(|argument| argument.is_required).map(|argument| argument.name).collect();
-    let mut schema = JsonObject::from_iter([
-        ("type".to_owned(), json!("object")),
-        ("properties".to_owned(), Json::Object(properties)),
-    ]);
-    if !required.is_empty() {
-        schema.insert("required".into(), json!(required));
-    }
-    Tool::new(name, description, schema).with_annotations(ToolAnnotations::new().read_only(true))
+    Tool::new(name, description, Argument::schema(arguments)).with_annotations(ToolAnnotations::new().read_only(true))
 }
 
 impl Server {
@@ -57,7 +44,7 @@ impl Server {
             .iter()
             .filter(|_| catalogue == Catalogue::Full)
             .map(|tool| describe(tool.name, tool.description, tool.arguments));
-        let ask = describe(ASK, "Ask anything about this boat, now or past, in plain words", &[QUESTION]);
+        let ask = describe(ASK, ASK_DESCRIPTION, &[QUESTION]);
         let tools = shaped.chain([ask]).filter(|tool| allowed.iter().any(|name| *name == tool.name)).collect();
         Self { client: Arc::new(client), tools, conversation: uuid::Uuid::new_v4().to_string() }
     }
@@ -103,9 +90,11 @@ impl ServerHandler for Server {
         }
         let arguments = call.arguments.unwrap_or_default();
         let request = match (&*call.name, arguments.get(QUESTION.name)) {
-            (ASK, Some(Json::String(question))) => {
-                Some(Request::Ask { question: question.clone(), conversation: Some(self.conversation.clone()) })
-            }
+            (ASK, Some(Json::String(question))) => Some(Request::Ask {
+                question: question.clone(),
+                conversation: Some(self.conversation.clone()),
+                by: By::Auto,
+            }),
             (ASK, _) => None,
             (tool, _) => Some(Request::Call { tool: tool.to_owned(), arguments, form: Form::Compact }),
         };

@@ -1,5 +1,6 @@
 //! What a client can ask of the daemon. On the socket and the bridge these travel as JSON.
 
+use crate::assistant::By;
 use crate::measure::Position;
 use crate::tools::Arguments;
 use serde::{Deserialize, Serialize};
@@ -34,9 +35,13 @@ pub enum Request {
         /// Questions with the same one follow each other.
         #[serde(default)]
         conversation: Option<String>,
+        #[serde(default)]
+        by: By,
     },
     /// None clears the watch.
     Watch(Option<WatchOrder>),
+    /// The tools of the other MCP servers, or of one.
+    Servers(Option<String>),
     Trail,
     About,
 }

@@ -6,6 +6,7 @@ use super::door::Door;
 use super::guard::{Caller, Doorkeeper};
 use super::protocol::LARGEST_REQUEST;
 use super::socket::read_line;
+use crate::assistant::By;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
@@ -72,10 +73,11 @@ async fn talk(stream: &mut BufReader<TcpStream>, caller: Caller, keeper: &Doorke
                 let id = data["context"]["conversation_id"].as_str().unwrap_or_default().to_owned();
                 let question = data["text"].as_str().unwrap_or_default().to_owned();
                 // A refusal is an answer too: `not-handled` would be shown as an error.
-                let (kind, text) = match desk.ask(&caller.by("wyoming"), Thread::named(Some(id)), question).await {
-                    Ok(answer) => ("handled", answer.answer),
-                    Err(error) => ("not-handled", error.to_string()),
-                };
+                let (kind, text) =
+                    match desk.ask(&caller.by("wyoming"), By::Auto, Thread::named(Some(id)), question).await {
+                        Ok(answer) => ("handled", answer.answer),
+                        Err(error) => ("not-handled", error.to_string()),
+                    };
                 send(stream, kind, &json!({ "text": text, "context": data["context"] })).await?;
             }
             _ => {}

@@ -7,7 +7,7 @@ mod outside;
 mod time;
 
 pub use amount::compass_point;
-pub use outside::{plain, printable, words_of_path};
+pub use outside::{plain, plain_up_to, printable, words_of_path};
 
 use crate::measure::{Dimension, Millis, Position, Unit, Units};
 use jiff::tz::TimeZone;

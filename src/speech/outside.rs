@@ -6,8 +6,12 @@ const LONGEST: usize = 140;
 
 /// Words that a voice can speak: no markup, no terminal escapes, no symbols, and of a bounded length.
 pub fn plain(text: &str) -> String {
+    plain_up_to(LONGEST, text)
+}
+
+pub fn plain_up_to(longest: usize, text: &str) -> String {
     let mut spaced = String::new();
-    let mut letters = text.chars().take(4 * LONGEST).peekable();
+    let mut letters = text.chars().take(4 * longest).peekable();
     let mut previous = ' ';
     while let Some(letter) = letters.next() {
         match letter {
@@ -30,7 +34,7 @@ pub fn plain(text: &str) -> String {
     }
     let mut words = String::new();
     for word in spaced.split_whitespace().filter(|word| !["undefined", "null", "NaN"].contains(word)) {
-        if words.len() + word.len() > LONGEST {
+        if words.len() + word.len() > longest {
             break;
         }
         // NUL marks where letters follow a digit, as in 11.8V: they may be a unit.

@@ -7,7 +7,7 @@ use super::words::{self, Period};
 use super::{Query, Topic};
 use crate::boat::View;
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 use std::fmt;
 
 pub type Arguments = Map<String, Json>;
@@ -145,6 +145,14 @@ impl Tool {
 }
 
 impl Argument {
+    /// Flat, with one type a property, so that no client drops it.
+    pub fn schema(arguments: &[Self]) -> Arguments {
+        let properties = arguments.iter().map(|argument| (argument.name.to_owned(), json!({ "type": "string" })));
+        let required: Vec<_> = arguments.iter().filter(|one| one.is_required).map(|one| one.name).collect();
+        let parts = [("type", json!("object")), ("properties", properties.collect()), ("required", json!(required))];
+        parts.into_iter().filter(|part| part.1 != json!([])).map(|(key, part)| (key.to_owned(), part)).collect()
+    }
+
     fn read(&self, arguments: &Arguments) -> Result<Option<String>> {
         let text = match arguments.get(self.name) {
             None | Some(Json::Null) => String::new(),

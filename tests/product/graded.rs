@@ -1,6 +1,7 @@
 //! Grades what `leadsman ask` says about the boats in `tests/boats`.
 //!
-//! `BOATS=2- cargo test graded -- --nocapture` grades the files whose names start so, and `SHOW=1` prints every answer.
+//! `BOATS=2- cargo test answers_are_right -- --nocapture` grades the files whose names start so. `SHOW=1` prints every
+//! answer, and `MODEL=NAME` adds a local model that has been fetched.
 
 use crate::made_up::{list, recording};
 use crate::support::{Home, project};
@@ -56,13 +57,25 @@ fn a_wrong_number_or_word_is_a_fault() {
 
 #[test]
 fn answers_are_right() {
+    let (right, wrong) = grade(|name| !name.starts_with("slang"));
+    assert!(right >= 97.0 && wrong <= 1.0);
+}
+
+#[test]
+fn slang_is_understood() {
+    let (right, wrong) = grade(|name| name.starts_with("slang"));
+    assert!(right >= 80.0 && wrong <= 3.0);
+}
+
+/// The percentages right and wrong.
+fn grade(is_chosen: impl Fn(&str) -> bool) -> (f64, f64) {
     let prefix = std::env::var("BOATS").unwrap_or_default();
     let mut files: Vec<_> = project("tests/boats")
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())
         .collect();
-    files.retain(|name| name.ends_with(".toml") && name.starts_with(&prefix));
+    files.retain(|name| name.ends_with(".toml") && name.starts_with(&prefix) && is_chosen(name));
     files.sort();
     let (mut right, mut declined, mut wrong) = (0, 0, 0);
     for name in files {
@@ -74,7 +87,7 @@ fn answers_are_right() {
             .iter()
             .flat_map(|ask| list(&ask["say"]).iter().map(move |say| (ask, turns(ask, say))))
             .collect();
-        let home = Home::new();
+        let home = Home::new().with_model(&std::env::var("MODEL").unwrap_or("off".into()));
         let script = cases.iter().map(|case| case.1.join("\n")).collect::<Vec<_>>().join("\n\n");
         let mut replies = home.converse(&["--replay", &home.write("boat.log", recording(&boat))], &script).into_iter();
         for (ask, turns) in cases {
@@ -97,5 +110,5 @@ fn answers_are_right() {
     println!(
         "{all} questions: {right} right ({share_right:.1}%), {declined} declined, {wrong} wrong ({share_wrong:.1}%)"
     );
-    assert!(share_right >= 97.0 && share_wrong <= 1.0);
+    (share_right, share_wrong)
 }

@@ -1,7 +1,7 @@
 //! What must hold for any input. The seed is fixed, so a failure comes again.
 
 use crate::support::{Home, NOON, update};
-use leadsman::assistant::{Assistant, Conversation};
+use leadsman::assistant::{Assistant, By, Conversation};
 use leadsman::boat::{Boat, Origin, State};
 use leadsman::config::{Config, DataDir};
 use leadsman::gate::Gate;
@@ -91,14 +91,20 @@ fn any_question_gets_a_speakable_answer() {
         .iter()
         .map(|message| format!("{NOON};I;{message}\n"))
         .collect::<String>();
-    let assistant = Assistant::new(Arc::new(replayed(&home, &boat)));
+    let assistant = Assistant::new(Arc::new(replayed(&home, &boat))).unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let words = "and , ? the depth wind battery tank engine port other ship cape ortegal at since last 0 7 25 1430 99999999999999999999 \
         past to hours years ago between midnight max trend in feet miles an hour sunset tomorrow how what's within half é 海 a m";
     let word = prop_oneof![8 => select(words.split_whitespace().collect::<Vec<_>>()).prop_map(str::to_owned), 1 => "\\PC{0,6}"];
     check(400, prop::collection::vec(prop::collection::vec(word, 0..9), 3), |questions| {
         let mut conversation = Conversation::default();
         for question in questions {
-            assert_speakable(&assistant.reply("test", &mut conversation, &question.join(" ")).unwrap().answer);
+            assert_speakable(
+                &runtime
+                    .block_on(assistant.reply("test", By::Router, &mut conversation, &question.join(" ")))
+                    .unwrap()
+                    .answer,
+            );
         }
     });
 }

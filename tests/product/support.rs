@@ -13,17 +13,25 @@ pub const NOON: i64 = 1_781_092_800_000;
 pub const OWN: &str = "vessels.urn:mrn:signalk:uuid:00000000-0000-4000-8000-000000000001";
 
 /// A user's machine.
-pub struct Home(TempDir);
+pub struct Home {
+    folder: TempDir,
+    model: String,
+}
 
 impl Home {
     pub fn new() -> Self {
-        let home = Self(tempfile::tempdir().unwrap());
+        let home = Self { folder: tempfile::tempdir().unwrap(), model: "off".into() };
         home.write("config.toml", "");
         home
     }
 
+    /// Without this, no local model is used, whichever have been fetched.
+    pub fn with_model(self, name: &str) -> Self {
+        Self { model: name.into(), ..self }
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> String {
@@ -37,8 +45,9 @@ impl Home {
         command
             .args(arguments)
             .env("LEADSMAN_DATA", self.path("data"))
-            .env("LEADSMAN_CONFIG", self.path("config.toml"));
-        for variable in ["SIGNALK_URL", "SIGNALK_TOKEN", "LEADSMAN_BRIDGE"] {
+            .env("LEADSMAN_CONFIG", self.path("config.toml"))
+            .env("LEADSMAN_LOCAL_MODEL", &self.model);
+        for variable in ["SIGNALK_URL", "SIGNALK_TOKEN", "LEADSMAN_BRIDGE", "LEADSMAN_CLOUD_KEY"] {
             command.env_remove(variable);
         }
         command

@@ -16,6 +16,8 @@ use std::path::Path;
 use tracing::{info, warn};
 
 const NAMED: f32 = 2.0;
+/// Several settings may share one cache, each with its own phrasings.
+const KEPT_HEADS: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 struct Fitted {
@@ -54,6 +56,7 @@ impl Router {
             return Ok(Self { encoder, fitted });
         }
         let fitted = fit(&mut encoder, &phrasings)?;
+        cache.prune("head-", KEPT_HEADS - 1);
         if let Err(error) = cache.store(&name, |file| Ok(file.write_all(&postcard::to_stdvec(&fitted)?)?)) {
             warn!("can't keep the fitted router, so it will be fitted again: {error:#}");
         }

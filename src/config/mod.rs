@@ -1,17 +1,20 @@
 //! The owner's settings, and where things are kept.
 
+mod data;
+mod models;
+
+pub use data::DataDir;
+pub use models::{Api, Cloud, Local, Mcp, Prices};
+
 use crate::measure::Units;
 use crate::signalk::Address;
 use crate::vessel::Limits;
 use anyhow::{Context, Result, bail, ensure};
 use ipnet::IpNet;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer};
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder};
-use std::io::{ErrorKind, Write};
+use std::fs;
 use std::net::{IpAddr, SocketAddr};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -24,6 +27,9 @@ pub struct Config {
     pub history: History,
     pub traffic: Limits,
     pub router: Router,
+    pub local: Local,
+    pub cloud: Cloud,
+    pub mcp: Mcp,
     pub serve: Serve,
 }
 
@@ -87,7 +93,10 @@ impl Config {
         };
         let read = || Self::parse(&fs::read_to_string(&file)?);
         let mut config = read().with_context(|| format!("can't use the settings in {}", file.display()))?;
-        for path in [&mut config.router.phrasings, &mut config.serve.bridge].into_iter().flatten() {
+        let Self { router, local, cloud, mcp, serve, .. } = &mut config;
+        let paths =
+            [&mut router.phrasings, &mut local.folder, &mut cloud.key_file, &mut mcp.servers, &mut serve.bridge];
+        for path in paths.into_iter().flatten() {
             *path = file.parent().unwrap_or(Path::new("")).join(&path);
         }
         Ok(config)
@@ -101,56 +110,10 @@ impl Config {
         ensure!(config.history.max_megabytes > 0, "history.max_megabytes must be above 0");
         ensure!(config.traffic.closest_miles > 0.0, "traffic.closest_miles must be above 0");
         ensure!(config.traffic.within_minutes > 0.0, "traffic.within_minutes must be above 0");
+        config.cloud.check()?;
         if let Some(key) = config.names.keys().find(|key| !key.contains('.')) {
             bail!("names.{key} must be the start of a path, in quotes, such as \"electrical.batteries.0\"");
         }
         Ok(config)
-    }
-}
-
-/// The folder of one boat's data.
-#[derive(Clone, Debug)]
-pub struct DataDir(pub PathBuf);
-
-impl DataDir {
-    pub fn new(named: Option<PathBuf>) -> Result<Self> {
-        let usual = || Some(dirs::data_dir()?.join("leadsman"));
-        Ok(Self(named.or_else(usual).context("there is no home folder: give one for the data with --data")?))
-    }
-
-    pub fn database(&self) -> PathBuf {
-        self.0.join("leadsman.db")
-    }
-
-    pub fn socket(&self) -> PathBuf {
-        self.0.join("leadsman.sock")
-    }
-
-    /// For its owner alone: it holds tokens and the boat's track.
-    pub fn create(&self) -> Result<()> {
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.0);
-        created.with_context(|| format!("can't create {}", self.0.display()))
-    }
-
-    pub fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        let file = self.0.join(name);
-        let read = || match fs::read(&file) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-            bytes => anyhow::Ok(serde_json::from_slice(&bytes?)?),
-        };
-        read().with_context(|| format!("can't read {}", file.display()))
-    }
-
-    /// Replaces a small private file, whole or not at all, even through a power cut.
-    pub fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        self.create()?;
-        let write = || {
-            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-            file.write_all(&serde_json::to_vec_pretty(value)?)?;
-            file.as_file().sync_all()?;
-            file.persist(self.0.join(name))?;
-            anyhow::Ok(fs::File::open(&self.0)?.sync_all()?)
-        };
-        write().with_context(|| format!("can't write {}", self.0.join(name).display()))
     }
 }
