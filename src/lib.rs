@@ -7,6 +7,7 @@ pub mod assistant;
 pub mod boat;
 pub mod cli;
 pub mod config;
+pub mod eval;
 pub mod gate;
 pub mod inference;
 pub mod measure;

@@ -1,12 +1,15 @@
 //! The figures in `docs/figures.md`. `cargo bench -- router replay` runs some of them.
 
 mod history;
+mod language;
 mod replay;
 mod router;
 mod surfaces;
 
 use anyhow::Result;
 use std::time::Instant;
+
+const LEADSMAN: &str = env!("CARGO_BIN_EXE_leadsman");
 
 /// Milliseconds, in order.
 struct Times(Vec<f64>);
@@ -18,9 +21,12 @@ impl Times {
             std::hint::black_box(run(index)?);
             Ok(started.elapsed().as_secs_f64() * 1000.0)
         };
-        let mut times: Vec<f64> = (0..runs).map(time).collect::<Result<_>>()?;
+        (0..runs).map(time).collect::<Result<_>>().map(Self::sorted)
+    }
+
+    fn sorted(mut times: Vec<f64>) -> Self {
         times.sort_by(f64::total_cmp);
-        Ok(Self(times))
+        Self(times)
     }
 
     fn median(&self) -> f64 {
@@ -46,6 +52,7 @@ fn main() -> Result<()> {
         ("replay", replay::run),
         ("history", history::run),
         ("surfaces", surfaces::run),
+        ("language", language::run),
     ];
     for (name, run) in all.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|one| one == name)) {
         println!("\n{name}");

@@ -3,14 +3,12 @@
 //! `SIGNALK_URL` names the server, else `leadsman sim` stands in. `PEER_MCP` and `PEER_DEPTH` are the peer's commands
 //! for its MCP server and for the depth; it must have signalk-mcp's tools.
 
-use super::{Times, proc_number};
+use super::{LEADSMAN, Times, proc_number};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value as Json, json};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
-
-const LEADSMAN: &str = env!("CARGO_BIN_EXE_leadsman");
 
 struct Process(Child);
 

@@ -1,16 +1,13 @@
 //! The second rung: a small language model that scores the subjects. It words nothing.
 
-use super::By;
 use super::opinion::{Opinions, Say};
+use super::{By, lesson};
 use crate::config;
-use crate::inference::language::{Said, Scoring, Worker};
+use crate::inference::language::Worker;
 use crate::inference::{Cache, MANIFEST, Model};
-use crate::tools::words::Subject;
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 use tracing::{debug, warn};
@@ -19,26 +16,13 @@ const OFF: &str = "off";
 /// Asked for by name, it is waited for.
 const PATIENCE_ALONE: Duration = Duration::from_secs(300);
 
-#[derive(Deserialize)]
-struct Lesson {
-    task: String,
-    /// Questions and their labels, as turns of a chat.
-    turns: Vec<(String, String)>,
-    /// By subject: its label, and what it covers.
-    subjects: BTreeMap<String, (String, String)>,
-}
-
-static LESSON: LazyLock<Lesson> =
-    LazyLock::new(|| toml::from_str(include_str!("../../models/lesson.toml")).expect("the lesson is valid"));
-
 pub struct Local {
     settings: config::Local,
     worker: OnceLock<Worker>,
 }
 
 impl Local {
-    pub fn new(mut settings: config::Local) -> Result<Self> {
-        settings.model = std::env::var("LEADSMAN_LOCAL_MODEL").ok().or(settings.model);
+    pub fn new(settings: config::Local) -> Result<Self> {
         let is_known =
             |name: &String| name == OFF || MANIFEST.model(name).is_some_and(|model| model.language.is_some());
         ensure!(
@@ -102,16 +86,15 @@ impl Local {
         Ok(())
     }
 
+    /// A log probability for each subject of the lexicon.
     pub async fn score(&self, question: String) -> Result<Vec<f32>> {
         let worker = match self.worker.get() {
             Some(worker) => worker,
             None => self.worker().map(|worker| self.worker.get_or_init(|| worker))?,
         };
-        let entries: Vec<_> = Subject::all().iter().map(|subject| &LESSON.subjects[&subject.name]).collect();
-        let list: String = entries.iter().map(|(label, covers)| format!("\n{label}: {covers}")).collect();
-        let turns =
-            LESSON.turns.iter().flat_map(|(asked, label)| [Said::new("user", asked), Said::new("assistant", label)]);
-        let lesson = [Said::new("system", LESSON.task.clone() + &list)].into_iter().chain(turns).collect();
-        worker.score(Scoring { lesson, question, labels: entries.iter().map(|entry| entry.0.clone()).collect() }).await
+        let scores = worker.score(lesson::scoring(question)).await?;
+        let is_taught =
+            MANIFEST.model(lesson::TAUGHT).and_then(|model| Cache::open().ok()?.decoder(model)) == self.folder(true);
+        Ok(if is_taught { lesson::Reading::taught()?.scores(&scores.state) } else { scores.labels })
     }
 }

@@ -5,6 +5,7 @@ mod cloud;
 mod decide;
 mod follow_up;
 pub mod ledger;
+pub mod lesson;
 mod local;
 mod names;
 mod opinion;

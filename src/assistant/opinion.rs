@@ -36,7 +36,7 @@ impl Opinions {
 
     /// The ranking with the model's opinion in it. Where that is wanted and not yet given, it is noted.
     pub fn weigh(&mut self, text: &str, mut ranking: Ranking) -> Ranking {
-        if self.say == Say::None || self.say == Say::InDoubt && ranking[0].1 >= DOUBT {
+        if self.say == Say::None || self.say == Say::InDoubt && ranking[0].1 >= env("DOUBT", DOUBT) {
             return ranking;
         }
         let Some((_, scores)) = self.given.iter().find(|given| given.0 == text) else {
@@ -49,7 +49,7 @@ impl Opinions {
                 .zip(scores)
                 .find(|scored| scored.0 == *subject)
                 .map_or(f32::MIN, |scored| *scored.1);
-            *likelihood = if self.say == Say::Alone { score.exp() } else { *likelihood * (WEIGHT * score).exp() };
+            *likelihood = if self.say == Say::Alone { score.exp() } else { likelihood.powf(env("RW", 1.0)) * (env("W", WEIGHT) * score).exp() };
         }
         let total: f32 = ranking.iter().map(|ranked| ranked.1).sum();
         ranking.iter_mut().for_each(|ranked| ranked.1 /= total);
@@ -57,3 +57,4 @@ impl Opinions {
         ranking
     }
 }
+fn env(n:&str,d:f32)->f32{std::env::var(n).map_or(d,|x|x.parse().unwrap())}

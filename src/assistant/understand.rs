@@ -115,8 +115,10 @@ impl Listener<'_> {
                 let lacks_time = is_timed
                     && Slots::read(clause).is_past_tense
                     && asked.iter().all(|asked| asked.query.period.is_none());
-                stands_alone &=
-                    !asked.is_empty() && !lacks_time && (names_a_subject(clause) || !names::has_pronoun(clause));
+                stands_alone &= !asked.is_empty()
+                    && !lacks_time
+                    && (names_a_subject(clause) || !names::has_pronoun(clause))
+                    && !clause.ends_with(" is that");
                 plan.asked.extend(waiting.drain(..).filter_map(|early| self.amend(asked.first()?, early, true)));
                 plan.asked.extend(asked);
                 plan.remark = part

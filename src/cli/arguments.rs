@@ -1,6 +1,6 @@
 //! The commands and their arguments.
 
-use super::{servers, verbs};
+use super::{eval, servers, verbs};
 use crate::assistant::By;
 use crate::serve::mcp::Catalogue;
 use crate::signalk::Address;
@@ -80,6 +80,9 @@ pub enum Command {
     Sim {
         #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:3000")]
         listen: SocketAddr,
+        /// Hold the boat still: the demo at one moment, a recording at its end
+        #[arg(long)]
+        hold: bool,
     },
     /// Write the server's stream to a new file until Ctrl-C, gzipped if it ends in .gz
     Record {
@@ -120,8 +123,15 @@ pub enum Command {
     },
     /// Price and check the servers in an `mcpServers` file; fails on a dead one, or a schema that clients drop
     Audit { file: PathBuf },
+    /// Measure retrieval against interpretation, on any model and any way to the data
+    #[command(
+        after_help = "Examples:\n  leadsman eval --demo --arm router --out run\n  leadsman eval --demo --model smollm2-360m --arm given-raw,given-shaped --out run\n  leadsman eval compare before after"
+    )]
+    Eval(eval::Arguments),
     #[command(hide = true)]
     ModelWorker,
+    #[command(hide = true)]
+    SandboxShell { command: String },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page

@@ -4,6 +4,7 @@ mod arguments;
 mod ask;
 mod context;
 mod doctor;
+mod eval;
 mod history;
 mod models;
 mod output;
@@ -28,12 +29,12 @@ use tracing::level_filters::LevelFilter;
 pub fn main() -> ExitCode {
     let matches = arguments::command().get_matches();
     let options = Options::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let is_service = matches!(matches.subcommand_name(), Some("serve" | "sim" | "record"));
+    let is_service = matches!(matches.subcommand_name(), Some("serve" | "sim" | "record" | "eval"));
     let level = std::env::var("LEADSMAN_LOG").ok().and_then(|level| level.parse().ok());
     let usual = match () {
-        () if is_service => LevelFilter::INFO,
         // Scripts read a failure's JSON from standard error.
         () if options.json => LevelFilter::ERROR,
+        () if is_service => LevelFilter::INFO,
         () => LevelFilter::WARN,
     };
     output::start_logging(level.unwrap_or(usual), stderr().is_terminal());
@@ -71,13 +72,13 @@ async fn run(options: Options, matches: &ArgMatches) -> Result<ExitCode> {
             settings.bridge = context.options.bridge.clone().or(settings.bridge.take());
             serve::run(context.origin()?, context.config, context.data, tools).await?;
         }
-        Command::Sim { listen } => {
+        Command::Sim { listen, hold } => {
             let programme = context.options.replay.as_deref().map_or(Ok(Programme::Demo), Programme::read)?;
             let listener =
                 tokio::net::TcpListener::bind(listen).await.with_context(|| format!("can't listen on {listen}"))?;
             tracing::info!("playing a boat at http://{}", listener.local_addr()?);
             tokio::select! {
-                served = sim::serve(listener, programme) => served?,
+                served = sim::serve(listener, if hold { programme.held() } else { programme }) => served?,
                 () = stop_signal()? => {}
             }
         }
@@ -89,6 +90,8 @@ async fn run(options: Options, matches: &ArgMatches) -> Result<ExitCode> {
         Command::Token { renew } => setup::token(&context, renew).await?,
         Command::Models { action } => models::run(&context, action).await?,
         Command::ModelWorker => unreachable!("it reads no settings, and ran above"),
+        Command::Eval(arguments) => return eval::run(&context, arguments).await,
+        Command::SandboxShell { command } => crate::eval::sandbox::inside(&command).await?,
         Command::Spent { last } => spent::run(&context, last)?,
         Command::Servers { action } => servers::run(&context, action).await?,
         Command::Audit { file } => return servers::audit(&context, &file).await,

@@ -85,6 +85,12 @@ fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> 
 impl Config {
     /// Reads the named file, else the user's, else the machine's, else gives the defaults.
     pub fn load(named: Option<&Path>) -> Result<Self> {
+        let mut config = Self::read(named)?;
+        config.local.model = std::env::var("LEADSMAN_LOCAL_MODEL").ok().or(config.local.model);
+        Ok(config)
+    }
+
+    fn read(named: Option<&Path>) -> Result<Self> {
         let usual =
             [dirs::config_dir().map(|dir| dir.join("leadsman/config.toml")), Some("/etc/leadsman/config.toml".into())];
         let Some(file) = named.map(Path::to_owned).or_else(|| usual.into_iter().flatten().find(|file| file.exists()))

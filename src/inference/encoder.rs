@@ -1,6 +1,6 @@
 //! A sentence encoder: text to a vector of unit length.
 
-use super::{Cache, MANIFEST};
+use super::{Cache, MANIFEST, unit_length};
 use anyhow::{Context, Result, anyhow};
 use ort::session::Session;
 use ort::value::Tensor;
@@ -50,7 +50,6 @@ impl Encoder {
         for state in states.chunks(sum.len()) {
             sum.iter_mut().zip(state).for_each(|(sum, value)| *sum += value);
         }
-        let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt();
-        Ok(sum.into_iter().map(|value| value / length).collect())
+        Ok(unit_length(sum))
     }
 }

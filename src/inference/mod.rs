@@ -11,6 +11,11 @@ pub use encoder::Encoder;
 pub use files::{Cache, hex, progress};
 pub use manifest::{MANIFEST, Model};
 
+pub fn unit_length(vector: Vec<f32>) -> Vec<f32> {
+    let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
+    vector.into_iter().map(|value| value / length).collect()
+}
+
 /// Loading a model frees tens of megabytes, which glibc would otherwise keep.
 #[allow(unsafe_code)]
 pub fn return_freed_memory() {

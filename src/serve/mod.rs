@@ -11,7 +11,7 @@ mod http;
 pub mod mcp;
 mod page;
 mod protocol;
-mod socket;
+pub mod socket;
 mod wyoming;
 
 pub use client::{Client, Via};

@@ -2,7 +2,7 @@
 
 use super::demo;
 use super::model::{Entry, Model};
-use crate::measure::{Millis, SECOND, timestamp, wall_clock};
+use crate::measure::{MINUTE, Millis, SECOND, timestamp, wall_clock};
 use crate::signalk::recording;
 use anyhow::Result;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
@@ -23,6 +23,8 @@ use tokio::sync::broadcast::{self, error::RecvError};
 use tokio::time::{Instant, sleep, sleep_until};
 
 const MOST_SUBSCRIPTIONS: usize = 256;
+/// Where the demo is held: 21:00 UTC on 10 June 2026, with the sun down and the bank discharging.
+const HELD: Millis = 1_781_125_200_000;
 
 pub enum Programme {
     Demo,
@@ -37,6 +39,41 @@ impl Programme {
             lines.extend(serde_json::from_str(text).map(|message| (arrival, message)))
         })?;
         Ok(Self::Recording(lines))
+    }
+
+    /// The last value of each path, sent again every second.
+    pub fn held(self) -> Self {
+        let parsed = |text: String| serde_json::from_str::<Value>(&text).ok();
+        let mut model = Model::new(self.own());
+        match &self {
+            Self::Demo => demo::messages(HELD - 20 * MINUTE, HELD)
+                .into_iter()
+                .filter_map(parsed)
+                .for_each(|message| _ = model.take(&message, HELD, 0)),
+            Self::Recording(lines) => lines.iter().for_each(|(arrival, message)| _ = model.take(message, *arrival, 0)),
+        }
+        let unstamped = |entry: Entry| {
+            let mut message = parsed(entry.delta(model.meta(&entry.path).filter(|_| entry.context == model.own)))?;
+            message["updates"].as_array_mut()?.iter_mut().for_each(|update| update["timestamp"] = Value::Null);
+            Some(message)
+        };
+        let messages =
+            [json!({ "self": model.own })].into_iter().chain(model.cache().into_iter().filter_map(unstamped));
+        Self::Recording(messages.map(|message| (0, message)).collect())
+    }
+
+    fn own(&self) -> String {
+        let recorded = match self {
+            Self::Recording(lines) => {
+                let mut contexts = lines.iter().filter_map(|line| line.1["context"].as_str());
+                lines
+                    .iter()
+                    .find_map(|line| line.1["self"].as_str())
+                    .or(contexts.find(|context| context.contains("uuid")))
+            }
+            Self::Demo => None,
+        };
+        format!("vessels.{}", recorded.unwrap_or(demo::SELF).trim_start_matches("vessels."))
     }
 }
 
@@ -81,16 +118,7 @@ impl Stage {
 }
 
 pub async fn serve(listener: TcpListener, programme: Programme) -> Result<()> {
-    let recorded = match &programme {
-        Programme::Recording(lines) => {
-            let contexts =
-                lines.iter().filter_map(|line| line.1["context"].as_str()).filter(|context| context.contains("uuid"));
-            lines.iter().find_map(|line| line.1["self"].as_str()).or(contexts.into_iter().next())
-        }
-        Programme::Demo => None,
-    };
-    let own = format!("vessels.{}", recorded.unwrap_or(demo::SELF).trim_start_matches("vessels."));
-    let stage = Arc::new(Stage { model: Mutex::new(Model::new(own)), news: broadcast::Sender::new(4096) });
+    let stage = Arc::new(Stage { model: Mutex::new(Model::new(programme.own())), news: broadcast::Sender::new(4096) });
     let routes =
         Router::new().route("/signalk", get(discovery)).route("/signalk/v1/stream", get(upgrade)).fallback(get(rest));
     tokio::select! {

@@ -67,7 +67,7 @@ fn synonyms(group: Group) -> &'static [&'static str] {
         ],
         Group::Engine => &["generator generators genset gen genny gennie", "wing auxiliary", "main mains"],
         Group::Space => &[
-            "fridge reefer refrigerator icebox coolbox cooler beer",
+            "fridge reefer refrigerator icebox coolbox cooler beer milk",
             "freezer freeze",
             "cabin saloon salon inside interior indoors below downstairs",
             "engine engineroom",

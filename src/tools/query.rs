@@ -99,6 +99,7 @@ pub enum Topic {
     RunningFor,
     Glass,
     Temperatures,
+    EveryTemperature,
     Humidities,
     Tide,
     NextHighWater,

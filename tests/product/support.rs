@@ -253,7 +253,7 @@ pub fn at(latitude: f64, longitude: f64) -> Json {
 
 /// A child that speaks lines of JSON on standard input and output.
 pub struct Talker {
-    child: Child,
+    pub child: Child,
     replies: BufReader<std::process::ChildStdout>,
 }
 

@@ -4,12 +4,14 @@ mod features;
 mod head;
 mod phrasings;
 
+pub(super) use features::Features;
+pub(super) use head::Head;
+pub(super) use phrasings::Phrasings;
+
 use crate::inference::{Cache, Encoder, progress};
 use crate::tools::words::{Subject, normalize};
 use anyhow::Result;
 use features::Vocabulary;
-use head::Head;
-use phrasings::Phrasings;
 use serde::{Deserialize, Serialize};
 use std::io::Write;
 use std::path::Path;
@@ -75,7 +77,7 @@ impl Router {
         ranking
             .iter_mut()
             .filter(|ranked| ranked.0.reply.is_none() && ranked.0.words().is_match(text))
-            .for_each(|ranked| ranked.1 *= NAMED);
+            .for_each(|ranked| ranked.1 *= std::env::var("NAMED").map_or(NAMED, |x| x.parse().unwrap()));
         let scale = before / answered(&ranking).max(f32::MIN_POSITIVE);
         ranking.iter_mut().filter(|ranked| ranked.0.reply.is_none()).for_each(|ranked| ranked.1 *= scale);
         ranking.sort_by(|a, b| b.1.total_cmp(&a.1));

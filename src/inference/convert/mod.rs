@@ -95,6 +95,12 @@ impl Builder {
             let fed = self.feed_forward(layer, &state, bits)?;
             let norm = if layer + 1 < layers { &format!("layers.{}.input_layernorm", layer + 1) } else { "norm" };
             state = self.add_and_norm(&mut residual, &fed, norm)?;
+            // Two thirds of the way up, a model holds what words mean. Above that it turns to what comes next.
+            if layer + 1 == layers * 2 / 3 {
+                self.node::<1>("Identity", &[&residual], vec![]);
+                self.rename(0, "hidden");
+                self.graph.outputs.push(port("hidden", FLOAT));
+            }
         }
         bar.finish_and_clear();
 
@@ -183,7 +189,8 @@ impl Builder {
         inputs: &[&str],
         attributes: Vec<Attribute>,
     ) -> [String; OUTPUTS] {
-        let is_standard = ["Cast", "Gather", "Mul", "SimplifiedLayerNormalization", "Size", "Sub"].contains(&operator);
+        let is_standard =
+            ["Cast", "Gather", "Identity", "Mul", "SimplifiedLayerNormalization", "Size", "Sub"].contains(&operator);
         let outputs = std::array::from_fn(|index| format!("node.{}.{index}", self.graph.nodes.len()));
         self.graph.nodes.push(onnx::Node {
             inputs: inputs.iter().map(|&name| name.into()).collect(),

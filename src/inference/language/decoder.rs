@@ -37,6 +37,8 @@ pub struct Decoder {
     capacity: usize,
     /// The tokens that `memory` holds.
     held: Vec<u32>,
+    /// The inner state at each token of the last stride, where the graph gives it.
+    pub hidden: Vec<Vec<f32>>,
 }
 
 impl Decoder {
@@ -45,7 +47,7 @@ impl Decoder {
         let text = std::fs::read(&file).with_context(|| format!("can't read {}", file.display()))?;
         let layout = Layout::deserialize(&serde_json::from_slice::<serde_json::Value>(&text)?["model"])?;
         let session = cache.session(threads)?.commit_from_file(folder.join("model.onnx"))?;
-        Ok(Self { session, layout, memory: Vec::new(), capacity: 0, held: Vec::new() })
+        Ok(Self { session, layout, memory: Vec::new(), capacity: 0, held: Vec::new(), hidden: Vec::new() })
     }
 
     pub fn context(&self) -> usize {
@@ -55,6 +57,10 @@ impl Decoder {
     /// How many of these tokens need not be run again.
     pub fn known(&self, tokens: &[u32]) -> usize {
         self.held.iter().zip(tokens).take_while(|(held, token)| held == token).count()
+    }
+
+    pub fn keep_only(&mut self, tokens: usize) {
+        self.held.truncate(tokens);
     }
 
     /// `go_on` is asked before each stride, and its error ends the run.
@@ -76,13 +82,19 @@ impl Decoder {
         let mut binding = self.session.create_binding()?;
         binding.bind_input("input_ids", &row(tokens.iter().map(|&token| token.into()).collect())?)?;
         binding.bind_input("attention_mask", &row(vec![1; self.held.len() + tokens.len()])?)?;
-        binding.bind_output_to_device("logits", self.session.allocator().memory_info())?;
+        for output in self.session.outputs().iter().filter(|output| ["logits", "hidden"].contains(&output.name())) {
+            binding.bind_output_to_device(output.name(), self.session.allocator().memory_info())?;
+        }
         for (index, tensor) in self.memory.iter_mut().enumerate() {
             let name = format!("{}.{}", index / 2, ["key", "value"][index % 2]);
             binding.bind_input(format!("past_key_values.{name}"), tensor)?;
             binding.bind_output(format!("present.{name}"), tensor)?;
         }
         let outputs = self.session.run_binding(&mut binding)?;
+        if let Some(hidden) = outputs.get("hidden") {
+            let states = hidden.try_extract_tensor::<f32>()?.1;
+            self.hidden = states.chunks(states.len() / tokens.len()).map(Vec::from).collect();
+        }
         let (shape, logits) = outputs["logits"].try_extract_tensor::<f32>()?;
         // Some decoders give every position's.
         Ok(logits[logits.len() - shape[2] as usize..].to_vec())

@@ -10,7 +10,7 @@ pub use text::{Said, Text};
 pub use worker::{WORKER_VERB, Worker, work};
 pub use writer::{Sampling, Signature, call_text};
 
-use super::{Cache, hex};
+use super::{Cache, hex, unit_length};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
@@ -28,6 +28,14 @@ pub struct Scoring {
     pub lesson: Vec<Said>,
     pub question: String,
     pub labels: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Scores {
+    /// The log probability of each label, among the labels.
+    pub labels: Vec<f32>,
+    /// The model's inner state: its mean over the question, then at the end. Empty where the graph gives none.
+    pub state: Vec<f32>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -65,9 +73,10 @@ impl LanguageModel {
         Ok(Self { decoder, text, cache: cache.clone(), folder: folder.into() })
     }
 
-    /// The log probability of each label, among the labels.
-    pub fn score(&mut self, scoring: &Scoring, go_on: &dyn Fn() -> Result<()>) -> Result<Vec<f32>> {
-        self.learn(&self.text.encode(&self.text.chat(&scoring.lesson, false)?)?)?;
+    pub fn score(&mut self, scoring: &Scoring, go_on: &dyn Fn() -> Result<()>) -> Result<Scores> {
+        let prefix = self.text.encode(&self.text.chat(&scoring.lesson, false)?)?;
+        self.learn(&prefix)?;
+        self.decoder.keep_only(prefix.len());
         let asked = [&scoring.lesson[..], &[Said::new("user", &scoring.question)]].concat();
         let logits = self.decoder.logits(&self.text.encode(&self.text.chat(&asked, true)?)?, go_on)?;
         let firsts = scoring.labels.iter().map(|label| Ok(self.text.encode(label)?[0])).collect::<Result<Vec<_>>>()?;
@@ -76,7 +85,13 @@ impl LanguageModel {
         let scores: Vec<f32> = firsts.iter().map(|&token| logits[token as usize]).collect();
         let top = scores.iter().copied().fold(f32::MIN, f32::max);
         let total = top + scores.iter().map(|score| (score - top).exp()).sum::<f32>().ln();
-        Ok(scores.into_iter().map(|score| score - total).collect())
+        let hidden: Vec<Vec<f32>> = self.decoder.hidden.drain(..).map(unit_length).collect();
+        let last = hidden.last().cloned().unwrap_or_default();
+        let mean = (0..last.len()).map(|at| hidden.iter().map(|state| state[at]).sum::<f32>() / hidden.len() as f32);
+        Ok(Scores {
+            labels: scores.into_iter().map(|score| score - total).collect(),
+            state: mean.chain(last).collect(),
+        })
     }
 
     /// Brings a fixed prefix into the cache: from disk, else by running it to its end however long that takes.

@@ -1,6 +1,6 @@
 //! The model in a process of its own, so that its memory can't take the daemon down: a line of JSON each way.
 
-use super::{LanguageModel, Prompt, Scoring, Written};
+use super::{LanguageModel, Prompt, Scores, Scoring, Written};
 use crate::inference::{Cache, return_freed_memory};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
@@ -103,7 +103,7 @@ impl Worker {
         Self { setup: Setup { folder, threads, idle }, socket, line: Mutex::default() }
     }
 
-    pub async fn score(&self, scoring: Scoring) -> Result<Vec<f32>> {
+    pub async fn score(&self, scoring: Scoring) -> Result<Scores> {
         self.order(Job::Score(scoring)).await
     }
 

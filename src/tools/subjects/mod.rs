@@ -74,7 +74,7 @@ fn tell_present(brief: &mut Brief, topic: &Topic) {
         Running => engine::running(brief),
         RunningFor => engine::spell(brief),
         Glass => weather::barometer(brief),
-        Temperatures => weather::temperatures(brief),
+        Temperatures | EveryTemperature => weather::temperatures(brief, *topic == EveryTemperature),
         Humidities => weather::humidities(brief),
         Tide => weather::tide(brief),
         NextHighWater | NextLowWater => weather::next_water(brief, *topic == NextHighWater),

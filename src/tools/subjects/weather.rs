@@ -48,11 +48,11 @@ fn those_sent(brief: &mut Brief, outside: &[Quantity], inside: Quantity, every_s
     !readings.is_empty()
 }
 
-pub fn temperatures(brief: &mut Brief) {
+pub fn temperatures(brief: &mut Brief, with_spaces: bool) {
     if brief.now.get(AirTemperature).is_none() {
         brief.tell(&[AirTemperature], None);
     }
-    those_sent(brief, &[AirTemperature, SeaTemperature], SpaceTemperature, false);
+    those_sent(brief, &[AirTemperature, SeaTemperature], SpaceTemperature, with_spaces);
 }
 
 pub fn humidities(brief: &mut Brief) {

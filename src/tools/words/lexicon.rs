@@ -1,6 +1,6 @@
 //! The subjects, and the words that pick a topic within each: `models/lexicon.toml`.
 
-use super::{Moment, Period, Slots, pattern, which};
+use super::{Moment, Period, Slots, is_filler, pattern, which};
 use crate::boat::View;
 use crate::measure::MINUTE;
 use crate::tools::instances::{self, is_usual_name};
@@ -59,6 +59,7 @@ pub struct Subject {
     words: String,
     #[serde(default)]
     default: String,
+    whole: Option<String>,
     #[serde(default)]
     cues: Vec<(String, String)>,
     #[serde(skip)]
@@ -148,7 +149,17 @@ impl Subject {
             query.topics = Topic::named(name).into_iter().collect();
         }
         self.set_time(&mut query, text, slots, cue.is_some_and(|cue| cue.contains("now")));
+        let is_open = cue.is_none() && query.which.is_empty() && !query.is_about_the_past();
+        if let Some(whole) = self.whole.as_ref().filter(|_| is_open && self.is_roundabout(&slots.rest)) {
+            query.topics = self.meaning(whole).topics;
+        }
         query
+    }
+
+    /// With none of the subject's own words, or with several others.
+    fn is_roundabout(&self, text: &str) -> bool {
+        let others = self.words().replace_all(text, "").split_whitespace().filter(|word| !is_filler(word)).count();
+        others >= if self.words().is_match(text) { 2 } else { 1 }
     }
 
     /// Topics by name, and after them `=word` for an instance, `+aggregate`, `~minutes` for a period, or `now`.
@@ -169,7 +180,7 @@ impl Subject {
     }
 
     pub fn meanings(&self) -> impl Iterator<Item = &str> {
-        self.cues.iter().map(|cue| cue.1.as_str()).chain([self.default.as_str()])
+        self.cues.iter().map(|cue| cue.1.as_str()).chain([self.default.as_str()]).chain(self.whole.as_deref())
     }
 
     fn set_time(&self, query: &mut Query, text: &str, slots: &Slots, is_present: bool) {

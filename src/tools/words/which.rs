@@ -26,7 +26,7 @@ const ORDINARY: &str = "left right back after front bow stern fore middle mid ce
 const NAMELESS: &str = "our your current total whole entire old poor bloody damn darn boat boat's ship's ships overall actual latest \
     present each every both all 2 two either remaining full empty diesel electric inboard outboard volvo yanmar volt v 12 24 48 \
     exact real ambient relative room high low lowest highest fullest emptiest average max min maximum minimum solar water fuel \
-    charge mains shore air surface";
+    charge mains shore air surface iron";
 
 pub fn is_noun(group: Group, word: &str) -> bool {
     is_in(nouns(group), word)
@@ -46,7 +46,8 @@ pub fn which(view: View, group: Group, text: &str, is_bare: bool) -> Vec<String>
     let mut found = Vec::new();
     for (index, &word) in words.iter().enumerate() {
         let before = index.checked_sub(1).map_or("", |before| words[before]);
-        let is_name = is_own(word) || is_usual_name(group, word);
+        // The iron genny is the engine, and no generator.
+        let is_name = (is_own(word) || is_usual_name(group, word)) && before != "iron";
         let names_noun = is_noun(index + 1) || is_noun(index + 2) && !is_filler(words[index + 1]) && is_name;
         let is_picked = if word.parse::<u16>().is_ok() {
             is_in(nouns(group), before)
@@ -91,7 +92,7 @@ pub fn which(view: View, group: Group, text: &str, is_bare: bool) -> Vec<String>
             word.starts_with(|first: char| first.is_ascii_digit()) || ["house", "main"].contains(&word.as_str())
         })
     {
-        found.retain(|word| !is_usual(word));
+        found.retain(|word| !is_usual(word) && word != "lithium");
     } else if let Some(main) = found.iter().position(|word| word == "main" && is_usual(word)) {
         found.remove(main);
         found.extend((group == Group::Battery && is_own("house")).then(|| "house".to_owned()));
