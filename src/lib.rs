@@ -4,12 +4,14 @@
 
 pub mod agent;
 pub mod assistant;
+pub mod board;
 pub mod boat;
 pub mod cli;
 pub mod config;
 pub mod eval;
 pub mod gate;
 pub mod inference;
+mod lines;
 pub mod measure;
 pub mod serve;
 pub mod signalk;
@@ -18,3 +20,4 @@ pub mod speech;
 pub mod store;
 pub mod tools;
 pub mod vessel;
+pub mod voice;

@@ -30,6 +30,7 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(settings: &Cloud) -> Result<Self> {
+        let model = settings.model.clone().context("no cloud model is set up: see cloud.model in the settings")?;
         let (vendors, variable) = match settings.api {
             Api::Anthropic => ("https://api.anthropic.com/v1/", "ANTHROPIC_API_KEY"),
             Api::OpenAi => ("https://api.openai.com/v1/", "OPENAI_API_KEY"),
@@ -59,7 +60,7 @@ impl Remote {
             api: settings.api,
             url,
             is_vendors,
-            model: settings.model.clone().context("no cloud model is set up: see cloud.model in the settings")?,
+            model,
             key: key.map_or("unkeyed".into(), |key| key.trim_start_matches('\u{feff}').trim().to_owned()),
         })
     }

@@ -18,6 +18,8 @@ const SURE: f32 = 0.55;
 pub const LIKELY: f32 = 0.3;
 /// A second subject this likely is asked about.
 const RIVAL: f32 = 0.2;
+/// And one this likely, where the question has a word that the first never uses.
+const OUTSIDER: f32 = 0.15;
 pub const NOT_UNDERSTOOD: &str = "I can't tell what you are asking. Try it in other words.";
 
 impl Listener<'_> {
@@ -55,8 +57,20 @@ impl Listener<'_> {
                 slots,
             );
         }
-        if likelihood < CERTAIN && self.is_strange(text, slots, first) {
+        // Where the local model has been heard, its word counts for more than a tally of strange ones.
+        let (heard, unheard) = if self.opinions.has_any() { (0, 0) } else { self.familiarity(slots, first) };
+        let has_cue = first.without_cue(text).is_some();
+        if likelihood < CERTAIN && unheard >= 2 && unheard > heard && !has_cue {
             return Plan::saying(NOT_UNDERSTOOD);
+        }
+        let is_shaky = likelihood < CERTAIN && unheard > 0 && next > OUTSIDER && !(is_named(first) && has_cue);
+        if self.opinions.is_disputed || is_shaky {
+            let is_open = second.reply.is_none();
+            return if is_open {
+                self.ask_which(view, text, slots, [first, second])
+            } else {
+                Plan::saying(NOT_UNDERSTOOD)
+            };
         }
         if likelihood > SURE
             || is_named(first) && likelihood > LIKELY && !(is_named(second) && next > 0.75 * likelihood)
@@ -71,33 +85,32 @@ impl Listener<'_> {
         if stands_out { self.plan(view, first, text, slots) } else { Plan::saying(NOT_UNDERSTOOD) }
     }
 
-    /// Whether it has no cue and mostly words that the subject never uses, as in "what time does the chandler shut".
-    fn is_strange(&self, text: &str, slots: &Slots, subject: &Subject) -> bool {
-        let (heard, unheard): (Vec<&str>, Vec<&str>) = slots
-            .rest
-            .split_whitespace()
-            .filter(|word| !is_filler(word))
-            .partition(|word| self.router.has_heard(word, subject));
-        subject.name != "equipment"
-            && unheard.len() >= 2
-            && unheard.len() > heard.len()
-            && subject.without_cue(text).is_none()
+    /// How many of its words the subject uses, and how many it never does, as in "what time does the chandler shut".
+    fn familiarity(&self, slots: &Slots, subject: &Subject) -> (usize, usize) {
+        let words = slots.rest.split_whitespace().filter(|word| !is_filler(word));
+        let is_known = |word: &&str| subject.name == "equipment" || self.router.has_heard(word, subject);
+        (words.clone().filter(is_known).count(), words.filter(|word| !is_known(word)).count())
     }
 
     /// Between two subjects: the one that the words speak for, else a question back.
     fn either(&self, view: View, text: &str, slots: &Slots, subjects: [&'static Subject; 2]) -> Plan {
-        let [one, other] = subjects.map(|subject| self.plan(view, subject, text, slots));
-        let topics = |plan: &Plan| plan.asked.first().map(|asked| asked.query.topics.clone());
         let backing = |subject: &Subject| subject.words().is_match(text).then(|| subject.without_cue(text).is_some());
         match backing(subjects[0]).cmp(&backing(subjects[1])) {
-            _ if topics(&one) == topics(&other) => one,
-            std::cmp::Ordering::Greater => one,
-            std::cmp::Ordering::Less => other,
-            std::cmp::Ordering::Equal => {
-                let question = format!("Do you mean {} or {}?", subjects[0].spoken, subjects[1].spoken);
-                Plan { torn: Some((text.to_owned(), subjects)), ..Plan::saying(question) }
-            }
+            std::cmp::Ordering::Greater => self.plan(view, subjects[0], text, slots),
+            std::cmp::Ordering::Less => self.plan(view, subjects[1], text, slots),
+            std::cmp::Ordering::Equal => self.ask_which(view, text, slots, subjects),
         }
+    }
+
+    /// Unless both come to the same.
+    fn ask_which(&self, view: View, text: &str, slots: &Slots, subjects: [&'static Subject; 2]) -> Plan {
+        let [one, other] = subjects.map(|subject| self.plan(view, subject, text, slots));
+        let topics = |plan: &Plan| plan.asked.first().map(|asked| asked.query.topics.clone());
+        if topics(&one) == topics(&other) {
+            return one;
+        }
+        let question = format!("Do you mean {} or {}?", subjects[0].spoken, subjects[1].spoken);
+        Plan { torn: Some((text.to_owned(), subjects)), ..Plan::saying(question) }
     }
 
     /// Where the question names something that only this boat knows: a ship, its waypoint, a sensor, an instance.

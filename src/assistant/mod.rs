@@ -31,6 +31,8 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use plan::{Asked, Plan};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 use tokio::task::spawn_blocking;
 use understand::Listener;
 
@@ -104,6 +106,7 @@ pub struct Assistant {
     pub gate: Arc<Gate>,
     pub servers: Arc<Servers>,
     router: Mutex<Option<Router>>,
+    is_loading: AtomicBool,
     local: Local,
     cloud: Arc<Cloud>,
 }
@@ -114,6 +117,7 @@ impl Assistant {
         Ok(Arc::new(Self {
             servers: Arc::new(Servers::new(&config.mcp)?),
             router: Mutex::default(),
+            is_loading: false.into(),
             local: Local::new(config.local.clone())?,
             cloud: Arc::new(Cloud::new(config.cloud.clone(), gate.boat.data.clone())),
             gate,
@@ -124,14 +128,21 @@ impl Assistant {
     pub fn router(&self) -> Result<MappedMutexGuard<'_, Router>> {
         let mut slot = self.router.lock();
         if slot.is_none() {
+            self.is_loading.store(true, Ordering::Relaxed);
             let loaded =
                 Cache::open().and_then(|cache| Router::load(&cache, self.gate.boat.config.router.phrasings.as_deref()));
             return_freed_memory();
+            self.is_loading.store(false, Ordering::Relaxed);
             *slot = Some(loaded.context(
                 "I can't understand questions without my model. With internet, run `leadsman models fetch`",
             )?);
         }
         MutexGuard::try_map(slot, Option::as_mut).ok().context("the router is not loaded")
+    }
+
+    /// Whether a question would get its turn. Fitting may rightly take minutes.
+    pub fn is_responsive(&self, patience: Duration) -> bool {
+        self.is_loading.load(Ordering::Relaxed) || self.router.try_lock_for(patience).is_some()
     }
 
     /// The conversation that these questions would have left.

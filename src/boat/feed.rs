@@ -6,9 +6,11 @@ use super::{Boat, Origin, Route};
 use crate::measure::{DAY, HOUR, MINUTE, Millis, Position, SECOND};
 use crate::signalk::stream::{self, Event};
 use crate::signalk::{Server, recording};
-use crate::vessel::{Link, Quantity};
+use crate::vessel::{Link, OWN_SENSOR, Quantity};
 use anyhow::Result;
+use serde_json::{Value as Json, json};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval};
@@ -97,13 +99,44 @@ impl Boat {
             state.vessel.set_link(link);
             self.first_contact.send_if_modified(|first| first.is_none() && first.replace(Instant::now()).is_none());
         }
+        let is_renamed = std::mem::take(&mut state.is_renamed);
         drop(state);
+        if is_renamed {
+            self.report(
+                "id",
+                Some("the server has changed this boat's id, and its history carries on as before".into()),
+            );
+        }
         if is_tick {
             self.tidy();
         }
     }
 
+    /// Takes in what leadsman has measured itself, but for what the boat's own instruments send.
+    pub fn sense(&self, readings: &[(&str, Option<f64>)]) {
+        let mut state = self.state.write();
+        let (time, link) = (state.now(), state.vessel.link());
+        let now = state.vessel.at(time);
+        // One reading must not make it seem that a boat which was never heard has been.
+        if link == Link::Connecting || link != Link::Up && now.channels().next().is_none() {
+            return;
+        }
+        let lacking =
+            readings.iter().filter(|(path, _)| !now.channel(path).is_some_and(|channel| now.is_on_the_bus(channel)));
+        let values: Vec<_> =
+            lacking.filter_map(|(path, value)| Some(json!({ "path": path, "value": (*value)? }))).collect();
+        state.receive(&json!({ "updates": [{ "$source": OWN_SENSOR, "values": values }] }).to_string(), time);
+    }
+
+    /// The values of `voice.command` from now on. A flood of them is dropped.
+    pub fn voice_commands(&self) -> mpsc::Receiver<Json> {
+        let (sender, commands) = mpsc::channel(8);
+        self.state.write().commands = Some(sender);
+        commands
+    }
+
     fn tidy(&self) {
+        self.ticked.store(uptime(), Ordering::Relaxed);
         let mut state = self.state.write();
         state.check_clock();
         let now = state.now();

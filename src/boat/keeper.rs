@@ -1,6 +1,6 @@
 //! The daemon's side of the database: the lock, and writing behind. A failing disk never stops the answers.
 
-use super::{Boat, Joined, Origin};
+use super::{Boat, Joined, Origin, STORAGE};
 use crate::measure::{SECOND, wall_clock};
 use crate::signalk::Address;
 use crate::store::{Archive, Call, Damage, Writer};
@@ -9,7 +9,6 @@ use parking_lot::Mutex;
 use std::fs::{self, File, TryLockError};
 use std::sync::Arc;
 use std::time::Duration;
-use tracing::{error, info};
 
 pub struct Keeper {
     boat: Arc<Boat>,
@@ -77,9 +76,7 @@ impl Keeper {
         }
         let written = self.write(calls);
         match &written {
-            Ok(()) if !self.has_set_aside && self.boat.trouble.lock().take().is_some() => {
-                info!("history is being saved again");
-            }
+            Ok(()) if !self.has_set_aside => self.boat.report(STORAGE, None),
             Ok(()) => {}
             Err(error) => self.fail(error),
         }
@@ -108,9 +105,7 @@ impl Keeper {
             Some(Ok(name)) => format!("the database was damaged, and is set aside as {name}"),
             _ => format!("history is not being saved: {}", error.root_cause()),
         };
-        if self.boat.trouble.lock().replace(trouble.clone()).as_ref() != Some(&trouble) {
-            error!("{trouble}");
-        }
+        self.boat.report(STORAGE, Some(trouble));
     }
 
     fn set_aside(&mut self) -> Result<String> {

@@ -11,7 +11,7 @@ pub use keeper::Keeper;
 pub use logbook::{DISTANCE_RUN, LATITUDE, LONGITUDE, rollup};
 pub use origin::{Joined, Origin};
 pub use sky::{Sun, zone_at};
-pub use state::{Route, State};
+pub use state::{Route, State, uptime};
 
 use crate::config::{Config, DataDir};
 use crate::measure::Millis;
@@ -19,15 +19,23 @@ use crate::store::{Archive, History};
 use crate::vessel::{Link, Now, Watch};
 use anyhow::Result;
 use parking_lot::{Mutex, RwLock};
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant};
 use tokio::sync::watch;
-use tracing::warn;
+use tracing::{error, info, warn};
 
 /// The longest that a command waits for the server's cache.
 const SYNC_PATIENCE: Duration = Duration::from_secs(8);
+/// The feed ticks every second.
+const STUCK: Duration = Duration::from_secs(10);
 /// Live values follow the cache within this long, and may overturn what it made look old or absent.
 const SETTLING: Duration = Duration::from_millis(2500);
+
+pub const STORAGE: &str = "storage";
+
+pub type Troubles = BTreeMap<&'static str, String>;
 
 pub struct Boat {
     pub config: Config,
@@ -37,8 +45,10 @@ pub struct Boat {
     archive: RwLock<Option<Mutex<Archive>>>,
     /// When the first attempt to connect ended, either way.
     first_contact: watch::Sender<Option<Instant>>,
-    /// What is wrong with leadsman's own storage.
-    trouble: Mutex<Option<String>>,
+    /// What is wrong with leadsman's own parts, by part.
+    troubles: RwLock<Troubles>,
+    /// The uptime at which the feed last ticked.
+    ticked: AtomicI64,
 }
 
 /// All that a tool may look at.
@@ -48,7 +58,7 @@ pub struct View<'a> {
     pub history: History<'a>,
     pub config: &'a Config,
     pub route: Option<&'a Route>,
-    pub trouble: Option<&'a str>,
+    pub troubles: &'a Troubles,
 }
 
 impl Boat {
@@ -64,7 +74,8 @@ impl Boat {
             state,
             archive: RwLock::default(),
             first_contact,
-            trouble: Mutex::default(),
+            troubles: RwLock::default(),
+            ticked: uptime().into(),
         }))
     }
 
@@ -90,15 +101,32 @@ impl Boat {
     }
 
     pub fn look<T>(&self, at: impl FnOnce(View) -> T) -> T {
-        let trouble = self.trouble.lock().clone();
+        let troubles = self.troubles.read().clone();
         let (state, archive) = (self.state.read(), self.archive.read());
         at(View {
             now: state.vessel.at(state.now()),
             history: History { recent: &state.recent, archive: archive.as_ref() },
             config: &self.config,
             route: state.route.as_ref(),
-            trouble: trouble.as_deref(),
+            troubles: &troubles,
         })
+    }
+
+    /// Tells the owner of a part's trouble, or that it is over: in the log, in `check`, on the page and in `doctor`.
+    pub fn report(&self, part: &'static str, trouble: Option<String>) {
+        let mut troubles = self.troubles.write();
+        match trouble {
+            Some(trouble) if troubles.insert(part, trouble.clone()).as_ref() != Some(&trouble) => error!("{trouble}"),
+            None if troubles.remove(part).is_some() => info!("the {part} is working again"),
+            _ => {}
+        }
+    }
+
+    /// Whether readings are still being taken in. It hangs where the boat's lock is stuck.
+    pub fn is_ticking(&self) -> bool {
+        self.now();
+        matches!(self.origin, Origin::Replay(_))
+            || uptime() - self.ticked.load(Ordering::Relaxed) < STUCK.as_millis() as Millis
     }
 
     pub fn now(&self) -> Millis {

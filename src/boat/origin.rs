@@ -25,6 +25,9 @@ pub struct Joined {
     pub url: Address,
     pub client_id: String,
     pub token: Option<String>,
+    /// Whether write access was asked for with it.
+    #[serde(default)]
+    pub may_write: bool,
 }
 
 impl Joined {

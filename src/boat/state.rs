@@ -2,10 +2,12 @@
 
 use super::logbook::Logbook;
 use crate::measure::{DAY, EARLIEST_CLOCK, MINUTE, Millis, Position, SECOND, wall_clock};
-use crate::signalk::message::Message;
+use crate::signalk::message::{Delta, Message};
 use crate::store::Recent;
 use crate::vessel::{Limits, Link, Snapshot, Vessel};
 use rustix::time::{ClockId, clock_gettime};
+use serde_json::Value as Json;
+use tokio::sync::mpsc;
 use tracing::{debug, warn};
 
 /// The wall clock may drift by this much before it counts as having jumped.
@@ -19,7 +21,7 @@ pub struct Route {
 }
 
 /// A clock that never jumps, and that runs on while the machine sleeps.
-pub(super) fn uptime() -> Millis {
+pub fn uptime() -> Millis {
     let time = clock_gettime(ClockId::Boottime);
     time.tv_sec * SECOND + time.tv_nsec / 1_000_000
 }
@@ -28,6 +30,10 @@ pub struct State {
     pub vessel: Vessel,
     pub recent: Recent,
     pub route: Option<Route>,
+    /// Where spoken questions from the server go, if anything answers them.
+    pub(super) commands: Option<mpsc::Sender<Json>>,
+    /// Set when the server calls the boat by another id than before.
+    pub(super) is_renamed: bool,
     logbook: Logbook,
     /// The wall clock less the uptime.
     boot: Millis,
@@ -43,6 +49,8 @@ impl State {
             vessel: Vessel::new(limits),
             recent: Recent::default(),
             route: None,
+            commands: None,
+            is_renamed: false,
             logbook: Logbook::default(),
             boot: wall_clock() - uptime(),
             stopped: None,
@@ -71,9 +79,12 @@ impl State {
         match Message::parse(text) {
             Ok(Message::Hello(hello)) => {
                 self.greeted = now;
+                let known = self.vessel.id().map(str::to_owned);
                 self.vessel.greet(hello, now);
+                self.is_renamed |= known.is_some_and(|known| Some(known.as_str()) != self.vessel.id());
             }
             Ok(Message::Delta(delta)) => {
+                self.pass_on_commands(&delta);
                 self.vessel.apply(&delta, now, &mut |heard| self.logbook.hear(heard, now, &mut self.recent));
             }
             Ok(Message::Other) => debug!("skipped a message that is no delta"),
@@ -85,6 +96,15 @@ impl State {
                 }
             }
         }
+    }
+
+    /// The last command is in the server's cache too, and must not be answered again after a reconnect.
+    fn pass_on_commands(&self, delta: &Delta) -> Option<()> {
+        let commands = self.commands.as_ref().filter(|_| self.vessel.link() == Link::Up)?;
+        delta.context.as_deref().is_none_or(|context| self.vessel.is_self(context)).then_some(())?;
+        let entries =
+            delta.updates.iter().flat_map(|update| &update.values).filter(|entry| &*entry.path == "voice.command");
+        entries.filter_map(|entry| entry.value()).try_for_each(|command| commands.try_send(command).ok())
     }
 
     /// Writes up the time that has passed.

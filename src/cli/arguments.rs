@@ -59,6 +59,8 @@ pub enum Command {
         #[arg(long, default_value = "auto")]
         by: By,
     },
+    /// Hold a spoken conversation: Enter starts and ends each question
+    Talk,
     /// Serve the tools over MCP on standard input and output
     Mcp {
         #[arg(long, default_value = "full")]
@@ -128,6 +130,8 @@ pub enum Command {
         after_help = "Examples:\n  leadsman eval --demo --arm router --out run\n  leadsman eval --demo --model smollm2-360m --arm given-raw,given-shaped --out run\n  leadsman eval compare before after"
     )]
     Eval(eval::Arguments),
+    /// Switch the LED and the buzzer off, as the service does whenever it ends
+    BoardOff,
     #[command(hide = true)]
     ModelWorker,
     #[command(hide = true)]

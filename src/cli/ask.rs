@@ -3,14 +3,18 @@
 use super::context::Context;
 use super::output::{checked, print, print_json};
 use crate::assistant::{By, LONGEST_QUESTION};
-use crate::serve::{Client, Reply, Request, Via};
+use crate::lines::read_line;
+use crate::serve::{Reply, Request, Via};
 use crate::speech::printable;
 use anyhow::Result;
 use serde_json::json;
 use std::io::{IsTerminal, stdin};
 use std::process::ExitCode;
-use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::io::BufReader;
 use uuid::Uuid;
+
+/// In bytes. Past this it is no list of questions that is being read.
+const LONGEST_LINE: usize = 16 << 20;
 
 pub async fn run(context: &Context, question: Vec<String>, by: By) -> Result<ExitCode> {
     let client = context.client().await?;
@@ -22,17 +26,16 @@ pub async fn run(context: &Context, question: Vec<String>, by: By) -> Result<Exi
         )?)?;
         return Ok(ExitCode::SUCCESS);
     }
-    if let Client::Local(desk) = &client {
-        // A failure is told when a question needs the router; an emergency doesn't.
-        let desk = desk.clone();
-        tokio::task::spawn_blocking(move || _ = desk.assistant.router()).await?;
-    }
-    let (mut lines, mut conversation) = (BufReader::new(tokio::io::stdin()).split(b'\n'), Uuid::new_v4());
+    client.warm_up().await;
+    let (mut lines, mut conversation) = (BufReader::new(tokio::io::stdin()), Uuid::new_v4());
     loop {
         if stdin().is_terminal() {
             eprint!("> ");
         }
-        let Some(line) = lines.next_segment().await? else { return Ok(ExitCode::SUCCESS) };
+        let line = read_line(&mut lines, LONGEST_LINE).await?;
+        if line.is_empty() {
+            return Ok(ExitCode::SUCCESS);
+        }
         let question = String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim().to_owned();
         if question.is_empty() {
             conversation = Uuid::new_v4();

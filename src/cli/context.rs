@@ -1,11 +1,13 @@
 //! What every command starts from: the settings, the data folder, and the way to the boat.
 
 use super::arguments::Options;
+use super::packaged;
 use crate::boat::{Boat, Origin};
 use crate::config::{Config, DataDir};
 use crate::serve::{Client, Desk};
 use crate::sim::demo;
 use anyhow::Result;
+use std::path::Path;
 
 pub struct Context {
     pub options: Options,
@@ -38,7 +40,11 @@ impl Context {
         if let Some(folder) = &self.options.bridge {
             return Ok(Some(Client::Bridge(folder.clone())));
         }
-        let Some(daemon) = Client::of_daemon(self.data.socket()).await? else { return Ok(None) };
+        let mut daemon = Client::of_daemon(self.data.socket()).await?;
+        if daemon.is_none() && self.options.data.as_ref().is_none_or(|data| *data == Path::new(packaged::DATA)) {
+            daemon = Client::of_daemon(packaged::SOCKET.into()).await?;
+        }
+        let Some(daemon) = daemon else { return Ok(None) };
         Ok(match &self.options.signalk {
             Some(named) => (daemon.about().await?.origin.parse().as_ref() == Ok(named)).then_some(daemon),
             None => Some(daemon),

@@ -8,10 +8,12 @@ mod eval;
 mod history;
 mod models;
 mod output;
+mod packaged;
 mod record;
 mod servers;
 mod setup;
 mod spent;
+mod talk;
 mod verbs;
 
 use crate::boat::Origin;
@@ -54,12 +56,15 @@ async fn run(options: Options, matches: &ArgMatches) -> Result<ExitCode> {
     if matches.subcommand_name() == Some(language::WORKER_VERB) {
         return tokio::task::spawn_blocking(language::work).await?.map(|()| ExitCode::SUCCESS);
     }
+    packaged::defer_to_service(&options, matches)?;
     let mut context = Context::new(options)?;
     if let Some((tool, matches)) = verbs::chosen(matches) {
         return verbs::run(&context, tool, matches).await;
     }
     match Command::from_arg_matches(matches)? {
         Command::Ask { question, by } => return ask::run(&context, question, by).await,
+        Command::Talk => talk::run(&context).await?,
+        Command::BoardOff => serve::appliance::switch_off(&context.config.board)?,
         Command::Doctor => return doctor::run(&context).await,
         Command::Mcp { tools } => {
             let client = context.client().await?;

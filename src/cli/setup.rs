@@ -22,21 +22,25 @@ pub async fn run(context: &Context) -> Result<()> {
     let earlier: Option<Joined> = context.data.read(Joined::FILE)?;
     let client_id =
         earlier.as_ref().map_or_else(|| uuid::Uuid::new_v4().to_string(), |joined| joined.client_id.clone());
-    let mut token = earlier.filter(|joined| joined.url == address).and_then(|joined| joined.token);
-    if server.is_locked().await? {
+    let earlier = earlier.filter(|joined| joined.url == address);
+    let (mut token, mut may_write) = earlier.map_or((None, false), |joined| (joined.token, joined.may_write));
+    let must_write = context.config.voice.signalk && server.guards_writing().await?;
+    if must_write && !may_write || server.is_locked().await? {
         let stranger = Server::new(address.clone(), None)?;
         // A revoked token is refused even where none is needed.
-        token = if stranger.is_locked().await? {
+        token = if must_write || stranger.is_locked().await? {
+            let access = if must_write { "read and write access, for voice.signalk" } else { "read-only access" };
             print(format!(
-                "The server is locked, so leadsman is asking for read-only access.\nApprove it at {address}/admin/#/security/access/requests"
+                "The server is locked, so leadsman is asking for {access}.\nApprove it at {address}/admin/#/security/access/requests"
             ))?;
-            Some(access::request_token(&stranger, &client_id).await?)
+            Some(access::request_token(&stranger, &client_id, must_write).await?)
         } else {
             None
         };
+        may_write = must_write;
     }
-    context.data.write(Joined::FILE, &Joined { url: address.clone(), client_id, token })?;
-    print(format!("Joined {address}. Start `leadsman serve`, or restart it if it is running."))?;
+    context.data.write(Joined::FILE, &Joined { url: address.clone(), client_id, token, may_write })?;
+    print(format!("Joined {address}. Start `leadsman serve`, or restart it (`sudo systemctl restart leadsman`)."))?;
     if let Some(configured) = context.config.signalk.url.as_ref().filter(|url| **url != address) {
         print(format!("The settings name {configured} as signalk.url, which comes first: remove that line."))?;
     }

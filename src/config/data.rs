@@ -23,7 +23,7 @@ impl DataDir {
     }
 
     pub fn socket(&self) -> PathBuf {
-        self.0.join("leadsman.sock")
+        std::env::var_os("LEADSMAN_SOCKET").map_or_else(|| self.0.join("leadsman.sock"), PathBuf::from)
     }
 
     /// For its owner alone: it holds tokens and the boat's track.

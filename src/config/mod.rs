@@ -1,8 +1,10 @@
 //! The owner's settings, and where things are kept.
 
+mod appliance;
 mod data;
 mod models;
 
+pub use appliance::{Board, Voice};
 pub use data::DataDir;
 pub use models::{Api, Cloud, Local, Mcp, Prices};
 
@@ -31,6 +33,8 @@ pub struct Config {
     pub cloud: Cloud,
     pub mcp: Mcp,
     pub serve: Serve,
+    pub board: Board,
+    pub voice: Voice,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -117,6 +121,7 @@ impl Config {
         ensure!(config.traffic.closest_miles > 0.0, "traffic.closest_miles must be above 0");
         ensure!(config.traffic.within_minutes > 0.0, "traffic.within_minutes must be above 0");
         config.cloud.check()?;
+        config.board.check()?;
         if let Some(key) = config.names.keys().find(|key| !key.contains('.')) {
             bail!("names.{key} must be the start of a path, in quotes, such as \"electrical.batteries.0\"");
         }

@@ -2,7 +2,7 @@
 
 use super::sandbox::{self, Sandbox};
 use super::stage::Stage;
-use crate::agent::servers::{Entry, Link};
+use crate::agent::servers::{Entry, Link, audit};
 use crate::agent::{Kit, Spec, Toolbox};
 use crate::assistant::{ASK_DESCRIPTION, By, Conversation, QUESTION};
 use crate::gate::ASK;
@@ -130,7 +130,13 @@ impl<'a> Rig<'a> {
                 vec![Spec::new(RAW, "The Signal K JSON at a path, such as navigation.position", &[required("path")])]
             }
             Arm::Ask => vec![Spec::new(ASK, ASK_DESCRIPTION, &[QUESTION])],
-            Arm::External => self.external.iter().flat_map(|link| &link.tools).map(listed).collect(),
+            Arm::External => self
+                .external
+                .iter()
+                .flat_map(|link| &link.tools)
+                .filter(|tool| audit::is_callable(tool))
+                .map(listed)
+                .collect(),
             Arm::Router | Arm::GivenRaw | Arm::GivenShaped => Vec::new(),
         };
         // A shell reaches any number of commands at no cost in the prompt.

@@ -72,6 +72,14 @@ impl Client {
         reply.flatten().unwrap_or_else(Reply::failure)
     }
 
+    /// Loads the router ahead of the first question. A failure is told when a question needs it; an emergency doesn't.
+    pub async fn warm_up(&self) {
+        if let Self::Local(desk) = self {
+            let assistant = desk.assistant.clone();
+            _ = tokio::task::spawn_blocking(move || _ = assistant.router()).await;
+        }
+    }
+
     pub async fn about(&self) -> Result<About> {
         let reply = self.request(Via::Cli, Request::About).await;
         ensure!(!reply.failed, "{}", reply.text);

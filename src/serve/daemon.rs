@@ -1,5 +1,6 @@
 //! `leadsman serve`: the one connection, the database, the models and every surface.
 
+use super::appliance::Appliance;
 use super::guard::{Doorkeeper, Guard};
 use super::mcp::Catalogue;
 use super::{Desk, bridge, http, socket, wyoming};
@@ -8,6 +9,7 @@ use crate::config::{Config, DataDir};
 use crate::inference::{Cache, Encoder};
 use crate::vessel::Link;
 use anyhow::{Context, Result};
+use sd_notify::NotifyState;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,7 +43,9 @@ pub async fn run(origin: Origin, config: Config, data: DataDir, catalogue: Catal
     let mut keeper = Keeper::open(boat.clone())?;
     boat.start()?;
     open_surfaces(&desk, &data, catalogue).await?;
+    let mut appliance = Some(Appliance::start(&desk));
     info!("serving {}", boat.origin);
+    tokio::spawn(reassure_systemd(desk.clone()));
 
     let first_save = async {
         // A daemon that is killed soon after its start should have something to remember.
@@ -50,6 +54,7 @@ pub async fn run(origin: Origin, config: Config, data: DataDir, catalogue: Catal
     };
     let mut is_stopping = tokio::select! { () = first_save => false, () = &mut stop => true };
     loop {
+        appliance.take_if(|_| is_stopping);
         let gate = desk.gate.clone();
         let due = sleep(Keeper::EVERY);
         keeper = spawn_blocking(move || {
@@ -65,6 +70,22 @@ pub async fn run(origin: Origin, config: Config, data: DataDir, catalogue: Catal
             return Ok(());
         }
         is_stopping = tokio::select! { () = due => false, () = &mut stop => true };
+    }
+}
+
+/// Says that the daemon is ready, then that it is well: for as long as this thread, the feed and the router all move.
+async fn reassure_systemd(desk: Arc<Desk>) {
+    _ = sd_notify::notify(&[NotifyState::Ready]);
+    let Some(limit) = sd_notify::watchdog_enabled() else { return };
+    loop {
+        let desk = desk.clone();
+        if spawn_blocking(move || desk.boat.is_ticking() && desk.assistant.is_responsive(limit / 4))
+            .await
+            .unwrap_or(false)
+        {
+            _ = sd_notify::notify(&[NotifyState::Watchdog]);
+        }
+        sleep(limit / 4).await;
     }
 }
 

@@ -6,7 +6,7 @@ use crate::boat::Boat;
 use crate::gate::{ASK, Gate, KEEP_WATCH, OF_SERVER};
 use crate::measure::Position;
 use crate::speech::Style;
-use crate::tools::{Arguments, Query, TOOLS, Tool, Topic};
+use crate::tools::{self, Arguments, Query, TOOLS, Tool, Topic};
 use crate::vessel::{Quantity, Watch};
 use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
@@ -14,6 +14,7 @@ use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::json;
 use std::net::SocketAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -40,6 +41,7 @@ pub struct Desk {
     pub gate: Arc<Gate>,
     pub assistant: Arc<Assistant>,
     pub(super) listen: OnceLock<SocketAddr>,
+    pub(super) is_announcing: AtomicBool,
     conversations: Mutex<HashMap<String, Conversation>>,
 }
 
@@ -47,7 +49,14 @@ impl Desk {
     pub fn new(boat: Arc<Boat>) -> Result<Arc<Self>> {
         let gate = Arc::new(Gate::new(boat.clone())?);
         let assistant = Assistant::new(gate.clone())?;
-        Ok(Arc::new(Self { boat, gate, assistant, listen: OnceLock::new(), conversations: Mutex::default() }))
+        Ok(Arc::new(Self {
+            boat,
+            gate,
+            assistant,
+            listen: OnceLock::new(),
+            is_announcing: false.into(),
+            conversations: Mutex::default(),
+        }))
     }
 
     pub async fn handle(&self, caller: &str, request: Request) -> Reply {
@@ -63,6 +72,11 @@ impl Desk {
             }
             Request::Watch(order) => self.keep_watch(caller, order).await,
             Request::Servers(name) => Ok(self.servers(name).await),
+            Request::Raised => {
+                // The daemon's own voice is no caller to be refused.
+                let is_allowed = caller == "voice" || self.gate.allows("get_active_alarms");
+                Ok(Reply { json: json!(is_allowed.then(|| self.boat.look(tools::raised))), ..Reply::default() })
+            }
             Request::Trail => self.gate.trail().map(|calls| Reply { json: json!(calls), ..Reply::default() }),
             Request::About => Ok(Reply { json: json!(self.about()), ..Reply::default() }),
         };
@@ -85,6 +99,8 @@ impl Desk {
             origin: self.boat.origin.to_string(),
             tools: tools.map(str::to_owned).collect(),
             listen: self.listen.get().copied(),
+            is_announcing: self.is_announcing.load(Ordering::Relaxed),
+            troubles: self.boat.look(|view| view.troubles.values().cloned().collect()),
         }
     }
 

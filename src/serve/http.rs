@@ -4,6 +4,7 @@ use super::door::Door;
 use super::guard::{self, Caller, Guard};
 use super::mcp::{self, Catalogue};
 use super::{Client, Desk, Reply, Request, chat, page};
+use crate::boat::STORAGE;
 use crate::vessel::Link;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::routing::{get, post};
@@ -53,9 +54,9 @@ async fn api(
 }
 
 async fn health(State(desk): State<Arc<Desk>>) -> Json<serde_json::Value> {
-    let (link, trouble) = desk.boat.look(|view| (view.now.vessel.link(), view.trouble.map(str::to_owned)));
+    let (link, troubles) = desk.boat.look(|view| (view.now.vessel.link(), view.troubles.clone()));
     Json(
-        json!({ "ok": link == Link::Up && trouble.is_none(), "link": link, "storage": trouble, "version": env!("CARGO_PKG_VERSION") }),
+        json!({ "ok": link == Link::Up && troubles.is_empty(), "link": link, "storage": troubles.get(STORAGE), "troubles": Vec::from_iter(troubles.values()), "version": env!("CARGO_PKG_VERSION") }),
     )
 }
 

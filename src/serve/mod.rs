@@ -1,5 +1,6 @@
 //! The daemon, and its thin adapters. Each turns its protocol into a [`Request`] for the one [`Desk`].
 
+pub mod appliance;
 mod bridge;
 mod chat;
 mod client;

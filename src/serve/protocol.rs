@@ -42,6 +42,8 @@ pub enum Request {
     Watch(Option<WatchOrder>),
     /// The tools of the other MCP servers, or of one.
     Servers(Option<String>),
+    /// The active alarms, each as a sentence.
+    Raised,
     Trail,
     About,
 }
@@ -76,4 +78,10 @@ pub struct About {
     pub origin: String,
     pub tools: Vec<String>,
     pub listen: Option<SocketAddr>,
+    /// Whether it speaks new alarms itself.
+    #[serde(default)]
+    pub is_announcing: bool,
+    /// What is wrong with leadsman's own parts.
+    #[serde(default)]
+    pub troubles: Vec<String>,
 }

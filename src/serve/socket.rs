@@ -3,13 +3,14 @@
 use super::door::Door;
 use super::protocol::LARGEST_REQUEST;
 use super::{Desk, Reply, Request};
+use crate::lines::read_line;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -18,13 +19,15 @@ use tokio::net::{UnixListener, UnixStream};
 pub enum Via {
     Cli,
     Mcp,
+    Voice,
 }
 
 /// The daemon holds the data folder's lock, so a socket that is there is a dead one's.
 pub fn bind(path: &Path) -> Result<UnixListener> {
     _ = fs::remove_file(path);
     let listener = UnixListener::bind(path).with_context(|| format!("can't listen on {}", path.display()))?;
-    fs::set_permissions(path, PermissionsExt::from_mode(0o660))?;
+    // Its folder decides who may reach it.
+    fs::set_permissions(path, PermissionsExt::from_mode(0o666))?;
     Ok(listener)
 }
 
@@ -39,14 +42,6 @@ pub async fn serve(listener: UnixListener, desk: Arc<Desk>) {
             Err(error) => Door::pause(error).await,
         }
     }
-}
-
-/// Empty at the end of the stream.
-pub async fn read_line(from: &mut (impl AsyncBufRead + Unpin), most: usize) -> Result<Vec<u8>> {
-    let mut line = Vec::new();
-    from.take(most as u64 + 1).read_until(b'\n', &mut line).await?;
-    ensure!(line.len() <= most, "a message can have at most {most} bytes");
-    Ok(line)
 }
 
 async fn talk(stream: UnixStream, desk: Arc<Desk>) -> Result<()> {

@@ -5,45 +5,17 @@ use super::desk::Thread;
 use super::door::Door;
 use super::guard::{Caller, Doorkeeper};
 use super::protocol::LARGEST_REQUEST;
-use super::socket::read_line;
 use crate::assistant::By;
+use crate::voice::wyoming::{self, Event};
 use anyhow::{Result, ensure};
-use serde::Deserialize;
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::io::{AsyncBufRead, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::BufReader;
 use tokio::net::{TcpListener, TcpStream};
 use tracing::warn;
 
 const IDLE: Duration = Duration::from_secs(60);
-
-#[derive(Deserialize)]
-struct Event {
-    #[serde(rename = "type")]
-    kind: String,
-    data: Option<Map<String, Json>>,
-    data_length: Option<usize>,
-    payload_length: Option<usize>,
-}
-
-/// An event's type and data; None at the end of the stream. No event that is served has a use for a payload.
-async fn read_event(from: &mut (impl AsyncBufRead + Unpin)) -> Result<Option<(String, Json)>> {
-    let line = read_line(from, LARGEST_REQUEST).await?;
-    if line.is_empty() {
-        return Ok(None);
-    }
-    let event: Event = serde_json::from_slice(&line)?;
-    let (length, payload) = (event.data_length.unwrap_or(0), event.payload_length.unwrap_or(0));
-    ensure!(length.max(payload) <= LARGEST_REQUEST, "an event's parts can have at most {LARGEST_REQUEST} bytes each");
-    let mut rest = vec![0; length + payload];
-    from.read_exact(&mut rest).await?;
-    let mut data = event.data.unwrap_or_default();
-    if length > 0 {
-        data.extend(serde_json::from_slice::<Map<_, _>>(&rest[..length])?);
-    }
-    Ok(Some((event.kind, Json::Object(data))))
-}
 
 fn info() -> Json {
     let about = json!({
@@ -57,13 +29,13 @@ fn info() -> Json {
 }
 
 async fn send(stream: &mut BufReader<TcpStream>, kind: &str, data: &Json) -> Result<()> {
-    let data = data.to_string();
-    let head = json!({ "type": kind, "data_length": data.len() });
-    Ok(stream.write_all(format!("{head}\n{data}").as_bytes()).await?)
+    wyoming::send(stream, kind, data, &[]).await
 }
 
 async fn talk(stream: &mut BufReader<TcpStream>, caller: Caller, keeper: &Doorkeeper, desk: &Arc<Desk>) -> Result<()> {
-    while let Some((kind, data)) = tokio::time::timeout(IDLE, read_event(stream)).await?? {
+    while let Some(Event { kind, data, .. }) =
+        tokio::time::timeout(IDLE, wyoming::read(stream, LARGEST_REQUEST)).await??
+    {
         ensure!(!keeper.is_too_fast(caller.0), "too many events a second");
         match kind.as_str() {
             "describe" => send(stream, "info", &info()).await?,

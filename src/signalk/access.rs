@@ -1,4 +1,4 @@
-//! Asks a locked server for a read-only token, which its owner grants in the server's admin pages.
+//! Asks a locked server for a token, which its owner grants in the server's admin pages.
 
 use super::Server;
 use anyhow::{Context, Result, bail};
@@ -7,14 +7,14 @@ use serde_json::{Value as Json, json};
 use std::time::Duration;
 
 /// Waits until the owner has decided.
-pub async fn request_token(server: &Server, client_id: &str) -> Result<String> {
-    let mut href = submit(server, client_id).await?;
+pub async fn request_token(server: &Server, client_id: &str, may_write: bool) -> Result<String> {
+    let mut href = submit(server, client_id, may_write).await?;
     loop {
         tokio::time::sleep(Duration::from_secs(1)).await;
         // A server that is restarting will be back, without the request.
         let Ok(reply) = server.anonymous(Method::GET, &href).send().await else { continue };
         if !reply.status().is_success() {
-            href = submit(server, client_id).await?;
+            href = submit(server, client_id, may_write).await?;
             continue;
         }
         let state: Json = reply.json().await?;
@@ -25,8 +25,8 @@ pub async fn request_token(server: &Server, client_id: &str) -> Result<String> {
     }
 }
 
-async fn submit(server: &Server, client_id: &str) -> Result<String> {
-    let body = json!({ "clientId": client_id, "description": "leadsman", "permissions": "readonly" });
+async fn submit(server: &Server, client_id: &str, may_write: bool) -> Result<String> {
+    let body = json!({ "clientId": client_id, "description": "leadsman", "permissions": if may_write { "readwrite" } else { "readonly" } });
     let reply = server.anonymous(Method::POST, "signalk/v1/access/requests").json(&body).send().await?;
     match reply.status() {
         StatusCode::FORBIDDEN => {

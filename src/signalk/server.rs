@@ -102,7 +102,11 @@ impl Server {
     }
 
     pub fn get(&self, path: &str) -> RequestBuilder {
-        let request = self.anonymous(Method::GET, path);
+        self.request(Method::GET, path)
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.anonymous(method, path);
         match &self.token {
             Some(token) => request.bearer_auth(token),
             None => request,
@@ -129,6 +133,12 @@ impl Server {
     pub async fn is_locked(&self) -> Result<bool> {
         let status = self.get("signalk/v1/api/vessels/self/uuid").send().await?.status();
         Ok(matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))
+    }
+
+    /// Whether its security is on, so that writing needs a token even where reading doesn't.
+    pub async fn guards_writing(&self) -> Result<bool> {
+        let status = self.anonymous(Method::GET, "skServer/loginStatus").send().await?.json::<Json>().await;
+        Ok(status.is_ok_and(|status| status["authenticationRequired"] == true))
     }
 
     /// A resource, such as a route, by the `href` that the stream gave for it.

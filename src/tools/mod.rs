@@ -12,6 +12,7 @@ pub mod words;
 pub use query::{Aggregate, Query, Topic};
 pub use registry::{Argument, Arguments, TOOLS, Tool};
 pub use report::Report;
+pub use subjects::alarms::{Raised, raised};
 pub use subjects::{search, track, voice};
 
 use crate::boat::View;

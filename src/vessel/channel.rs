@@ -197,6 +197,13 @@ impl Channel {
         if is_current { sample.status } else { Status::Stale }
     }
 
+    /// Whether the boat's own instruments send it now, leadsman's sensor aside.
+    pub(super) fn is_on_the_bus(&self, now: Millis, sources: &Sources) -> bool {
+        let theirs = self.samples.iter().filter(|sample| sources.name(sample.source) != super::OWN_SENSOR);
+        matches!(self.kind(), Kind::Gauge(_))
+            && theirs.into_iter().any(|sample| self.status(sample, now, sources) == Status::Live)
+    }
+
     fn best(&self, now: Millis, sources: &Sources) -> usize {
         let rank = |&index: &usize| {
             let sample = &self.samples[index];

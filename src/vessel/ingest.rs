@@ -25,11 +25,6 @@ pub struct Heard<'a> {
 impl Vessel {
     pub fn greet(&mut self, hello: Hello, now: Millis) {
         let id = hello.self_id.map(|id| id.strip_prefix("vessels.").unwrap_or(&id).to_owned());
-        if let (Some(old), Some(new)) = (&self.self_id, &id)
-            && old != new
-        {
-            warn!("the server now calls this boat {new:?}, not {old:?}; its history carries on");
-        }
         self.self_id = id.or(self.self_id.take());
         self.sources.greet(now, hello.timestamp);
         self.set_link(Link::Connecting);
@@ -62,7 +57,7 @@ impl Vessel {
         }
     }
 
-    fn is_self(&self, context: &str) -> bool {
+    pub fn is_self(&self, context: &str) -> bool {
         let id = context.strip_prefix("vessels.").unwrap_or(context);
         match &self.self_id {
             _ if id == "self" || id.is_empty() => true,

@@ -28,6 +28,9 @@ use source::Sources;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+/// The source of what leadsman measures itself.
+pub const OWN_SENSOR: &str = "leadsman.bme280";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Link {
@@ -146,6 +149,15 @@ impl<'a> Now<'a> {
 
     pub fn read(self, channel: &Channel) -> Option<Reading> {
         channel.read(self.time, &self.vessel.sources)
+    }
+
+    /// Whether any of the boat's instruments is reporting.
+    pub fn is_hearing(self) -> bool {
+        self.channels().any(|channel| self.is_on_the_bus(channel))
+    }
+
+    pub fn is_on_the_bus(self, channel: &Channel) -> bool {
+        channel.is_on_the_bus(self.time, &self.vessel.sources)
     }
 
     pub fn path(self, path: &str) -> Option<Reading> {

@@ -90,7 +90,7 @@ fn a_tool_that_returns_nothing_is_red_though_it_was_the_one_called() {
     let home = ashore(&cloud.url, "");
     let mock = project("tests/product/mock_mcp.py");
     let ran = eval_two(&home, &["--arm", "external", "--external", &format!("python3 {} starts mute", mock.display())]);
-    assert!(!ran.is_green && ran.summary["rows"][0]["calls"]["high_water"] == 2);
+    assert!(!ran.is_green && ran.summary["rows"][0]["calls"]["high_water"] == 2, "{}", ran.summary);
     assert_eq!(ran.summary["faults"], json!(["high_water did not give what the server holds"]));
 }
 

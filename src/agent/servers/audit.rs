@@ -85,7 +85,7 @@ fn has_top_level_choice(schema: &Json) -> bool {
 }
 
 /// Whether the two APIs that the agent speaks would take it.
-pub(super) fn is_callable(tool: &Json) -> bool {
+pub fn is_callable(tool: &Json) -> bool {
     tool["inputSchema"]["type"] == "object" && !has_top_level_choice(&tool["inputSchema"])
 }
 

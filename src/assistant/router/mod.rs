@@ -77,7 +77,7 @@ impl Router {
         ranking
             .iter_mut()
             .filter(|ranked| ranked.0.reply.is_none() && ranked.0.words().is_match(text))
-            .for_each(|ranked| ranked.1 *= std::env::var("NAMED").map_or(NAMED, |x| x.parse().unwrap()));
+            .for_each(|ranked| ranked.1 *= NAMED);
         let scale = before / answered(&ranking).max(f32::MIN_POSITIVE);
         ranking.iter_mut().filter(|ranked| ranked.0.reply.is_none()).for_each(|ranked| ranked.1 *= scale);
         ranking.sort_by(|a, b| b.1.total_cmp(&a.1));

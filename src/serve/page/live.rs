@@ -20,7 +20,7 @@ pub fn parts(gate: &Gate, caller: &str) -> Markup {
         html! {
             section #alarms .(level) role="status" {
                 @for fact in &report.facts { p { (report.voice.sentence(fact)) } }
-                @if let Some(trouble) = view.trouble { p { (report.voice.sentence(&Term::Outside(trouble.to_owned()))) } }
+                @for trouble in view.troubles.values() { p { (report.voice.sentence(&Term::Outside(trouble.to_owned()))) } }
             }
         }
     });

@@ -1,12 +1,14 @@
 //! Alarms, active and past.
 
 use super::{anchor, status, traffic};
+use crate::boat::View;
 use crate::measure::{Dimension, timestamp};
 use crate::phrase;
 use crate::speech::{Term, plain, printable, words_of_path};
 use crate::tools::brief::{Brief, MOST_SPOKEN, name_of_path};
 use crate::tools::words::Stretch;
 use crate::vessel::{Alarm, Beacon, Cause, Link, Now, Severity};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 fn level(severity: Severity) -> &'static str {
@@ -92,6 +94,27 @@ pub fn wording(alarm: &Alarm, now: Now) -> Term {
     }
 }
 
+/// An active alarm, for what announces it or sounds for it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Raised {
+    pub key: String,
+    pub severity: Severity,
+    /// Someone has silenced it on another display.
+    pub is_silenced: bool,
+    pub sentence: String,
+}
+
+/// Worst first.
+pub fn raised(view: View) -> Vec<Raised> {
+    let describe = |alarm: &Alarm| Raised {
+        key: alarm.key(),
+        severity: alarm.severity,
+        is_silenced: matches!(alarm.cause, Cause::Notice { is_silenced: true, .. }),
+        sentence: super::voice(view, None).sentence(&wording(alarm, view.now)),
+    };
+    view.now.alarms().iter().map(describe).collect()
+}
+
 /// Whether there was any.
 pub fn tell_active(brief: &mut Brief, most: usize) -> bool {
     let alarms = brief.now.alarms();
@@ -122,7 +145,7 @@ pub fn active(brief: &mut Brief) {
         blind = status::silent_instruments(brief).into_iter().take(3).map(|(name, _)| name.into()).collect();
     }
     match blind {
-        _ if status::is_all_quiet(brief) => {
+        _ if !brief.now.is_hearing() => {
             brief.regret("no alarms are raised, but no instrument is reporting, so that is no all-clear")
         }
         blind if blind.is_empty() => brief.say("no alarms are active"),

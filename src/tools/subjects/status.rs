@@ -8,7 +8,7 @@ use crate::tools::Topic;
 use crate::tools::brief::{Brief, rival};
 use crate::tools::instances::{self, Instance};
 use crate::vessel::Quantity::{self, *};
-use crate::vessel::{Group, Hold, Kind, Link, Reading, Status};
+use crate::vessel::{Group, Hold, Link, Reading, Status};
 
 const LOW_BATTERY: f64 = 0.2;
 /// In volts, for 12 and 24 volt banks.
@@ -50,11 +50,6 @@ fn silent_sensors(brief: &Brief) -> Vec<Term> {
         |reading: &Reading| reading.status == Status::Impossible || !reading.is_live() && reading.last.is_some();
     let failed = channels.filter_map(|channel| brief.now.read(channel)).filter(has_failed);
     failed.take(3).map(|reading| readings::path_name(brief, &reading.path)).collect()
-}
-
-pub fn is_all_quiet(brief: &Brief) -> bool {
-    let mut gauges = brief.now.channels().filter(|channel| matches!(channel.kind(), Kind::Gauge(_)));
-    !gauges.any(|channel| brief.now.read(channel).is_some_and(|reading| reading.is_live()))
 }
 
 fn concerns(brief: &mut Brief) -> Vec<Term> {
@@ -124,17 +119,17 @@ fn concerns(brief: &mut Brief) -> Vec<Term> {
         let (change, span) = (Term::Change(trend.change, Dimension::AirPressure), Term::Span(trend.span));
         concerns.push(phrase!("the barometer is falling quickly: down {} in {}", change, span));
     }
-    concerns.extend(brief.view.trouble.map(|trouble| Term::Outside(trouble.to_owned())));
+    concerns.extend(brief.view.troubles.values().map(|trouble| Term::Outside(trouble.to_owned())));
     concerns
 }
 
 pub fn check(brief: &mut Brief) {
     let has_alarms = alarms::tell_active(brief, 3);
-    let is_heard = brief.now.vessel.link() == Link::Up && !is_all_quiet(brief);
+    let is_heard = brief.now.vessel.link() == Link::Up && brief.now.is_hearing();
     if !is_heard {
         brief.field("ok", false);
         brief.regret("no instrument is reporting, so I can't tell whether all is well");
-        brief.report.facts.extend(brief.view.trouble.map(|trouble| Term::Outside(trouble.to_owned())));
+        brief.report.facts.extend(brief.view.troubles.values().map(|trouble| Term::Outside(trouble.to_owned())));
         return;
     }
     let concerns = concerns(brief);

@@ -51,7 +51,8 @@ pub fn which(view: View, group: Group, text: &str, is_bare: bool) -> Vec<String>
         let names_noun = is_noun(index + 1) || is_noun(index + 2) && !is_filler(words[index + 1]) && is_name;
         let is_picked = if word.parse::<u16>().is_ok() {
             is_in(nouns(group), before)
-                || before == "number"
+                || before == "number" && words.iter().any(|word| is_in(nouns(group), word))
+                || before == "number" && is_bare
                 || is_bare && words.len() <= 3 && !is_filler(word) && is_own(word)
         } else if let Some(place) =
             ["first", "second", "third"].iter().position(|ordinal| *ordinal == word).filter(|_| !is_name)

@@ -1,11 +1,14 @@
 //! `leadsman doctor`: checks the set-up, and says how to mend each part.
 
+mod parts;
+
 use super::context::Context;
 use super::output::{print_json, print_rows};
 use crate::assistant::Router;
 use crate::boat::{Boat, Origin, View};
 use crate::inference::{Cache, Encoder};
 use crate::measure::{EARLIEST_CLOCK, MINUTE, parse_time, seconds, wall_clock};
+use crate::serve::About;
 use crate::signalk::Server;
 use crate::store::Archive;
 use crate::vessel::{Kind, Link, Quantity};
@@ -18,7 +21,7 @@ const ROOM_NEEDED: u64 = 200_000_000;
 
 pub async fn run(context: &Context) -> Result<ExitCode> {
     let daemon = match context.daemon().await? {
-        Some(daemon) => Some(daemon.about().await?.origin),
+        Some(daemon) => Some(daemon.about().await?),
         None => None,
     };
     let origin = context.origin()?;
@@ -40,12 +43,8 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
     let phrasings = context.config.router.phrasings.clone();
     checks.push(("models", tokio::task::spawn_blocking(move || models(phrasings.as_deref())).await?));
     checks.push(("disk", disk(context)));
-    checks.push((
-        "daemon",
-        Ok(daemon.map_or("not running: `leadsman serve` keeps history and the anchor watch".into(), |origin| {
-            format!("serving {origin}")
-        })),
-    ));
+    checks.extend(parts::checks(&context.config).await);
+    checks.push(("daemon", running(daemon)));
 
     let text = |result: &Result<String>| result.as_ref().map_or_else(|error| format!("{error:#}"), String::clone);
     if context.options.json {
@@ -62,6 +61,14 @@ pub async fn run(context: &Context) -> Result<ExitCode> {
         print_rows(&checks.iter().map(row).collect::<Vec<_>>())?;
     }
     Ok(if checks.iter().all(|check| check.1.is_ok()) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn running(daemon: Option<About>) -> Result<String> {
+    let Some(daemon) = daemon else {
+        return Ok("not running: `leadsman serve` keeps history and the anchor watch".into());
+    };
+    ensure!(daemon.troubles.is_empty(), "{}", daemon.troubles.join("; "));
+    Ok(format!("serving {}", daemon.origin))
 }
 
 async fn reach(server: &Server) -> Result<String> {
