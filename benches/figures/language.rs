@@ -35,7 +35,7 @@ pub fn run() -> Result<()> {
     if let Ok(url) = std::env::var("LLAMA_URL") {
         let theirs = question_to_answer(
             "cloud",
-            &format!("[cloud]\napi = 'openai'\nmodel = '{name}'\nurl = '{url}'\nseconds = 300"),
+            &format!("[cloud]\napi = 'openai'\nmodel = '{name}'\nurl = '{url}'\nseconds = 300\nmost_steps = 2"),
         )?;
         println!("  llama-server, a call and a reply {theirs:.0} ms: we are {:.1} times as fast", theirs / ours);
     }

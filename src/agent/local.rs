@@ -14,7 +14,7 @@ pub async fn step(worker: &Worker, request: &Request<'_>) -> Result<(MessageCont
     }
     let prompt = Prompt {
         messages: [Said::new("system", system)].into_iter().chain(request.history.iter().map(said)).collect(),
-        tools: request.tools.iter().map(signature).collect(),
+        tools: request.tools.iter().filter(|_| request.may_call).map(signature).collect(),
         // Left to choose, models of this size make a reading up.
         must_call: request.history.last().is_some_and(|last| last.role == ChatRole::User),
         most_tokens: request.manner.most_tokens as usize,

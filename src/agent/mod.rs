@@ -64,6 +64,7 @@ struct Request<'a> {
     persona: &'a str,
     history: &'a [Message],
     tools: &'a [Spec],
+    may_call: bool,
     manner: Manner,
 }
 
@@ -104,11 +105,12 @@ impl Agent<'_> {
         tools: &mut impl Toolbox,
         turn: &mut Turn,
     ) -> Result<(), Failure> {
-        for _ in 0..self.most_steps {
+        let (mut answered, mut may_call) = (Vec::new(), true);
+        for step in 1..=self.most_steps {
             if !(self.can_afford)(turn.usage) {
                 return Err(Failure::OverBudget);
             }
-            let (reply, usage) = self.step(history, &tools.specs()).await?;
+            let (reply, usage) = self.step(history, &tools.specs(), may_call).await?;
             turn.usage += usage;
             let calls: Vec<_> = reply.tool_calls().into_iter().cloned().collect();
             if calls.is_empty() {
@@ -118,31 +120,48 @@ impl Agent<'_> {
                 return Ok(());
             }
             history.push(Message::assistant(reply));
-            let mut results = Vec::new();
+            let (mut results, known) = (Vec::new(), answered.len());
             for (index, call) in calls.iter().enumerate() {
-                let result = if index < MOST_CALLS_A_STEP {
-                    turn.calls.push(call.fn_name.clone());
-                    tools.call(&call.fn_name, call.fn_arguments.as_object().cloned().unwrap_or_default()).await
-                } else {
-                    Err(anyhow::anyhow!("at most {MOST_CALLS_A_STEP} calls at a time"))
+                let asked = (call.fn_name.clone(), call.fn_arguments.clone());
+                let result = match answered.iter().find(|(earlier, _)| *earlier == asked) {
+                    Some((_, result)) => String::clone(result),
+                    None if index >= MOST_CALLS_A_STEP => format!("Error: at most {MOST_CALLS_A_STEP} calls at a time"),
+                    None => {
+                        turn.calls.push(asked.0.clone());
+                        let result = result_of(tools, &asked.0, &asked.1).await;
+                        answered.push((asked, result.clone()));
+                        result
+                    }
                 };
-                let mut result = result.unwrap_or_else(|error| format!("Error: {error:#}"));
-                if result.len() > LONGEST_RESULT {
-                    result.replace_range(result.floor_char_boundary(LONGEST_RESULT).., " [cut off]");
-                }
                 results.push(ToolResponse::from_tool_call(call, result));
             }
             history.push(results.into());
+            // A model that only repeats itself must now answer, as must one that has a single step left.
+            may_call = answered.len() > known && step + 1 < self.most_steps;
         }
         Err(Failure::OutOfSteps)
     }
 
     /// One request, whose calls are not made.
-    pub async fn step(&self, history: &[Message], tools: &[Spec]) -> Result<(MessageContent, Usage), Failure> {
-        let request = Request { persona: self.persona, history, tools, manner: self.manner };
+    pub async fn step(
+        &self,
+        history: &[Message],
+        tools: &[Spec],
+        may_call: bool,
+    ) -> Result<(MessageContent, Usage), Failure> {
+        let request = Request { persona: self.persona, history, tools, may_call, manner: self.manner };
         match self.model {
             Model::Local(worker) => local::step(worker, &request).await,
             Model::Remote(remote) => remote.step(&request).await,
         }
     }
+}
+
+async fn result_of(tools: &mut impl Toolbox, name: &str, arguments: &serde_json::Value) -> String {
+    let result = tools.call(name, arguments.as_object().cloned().unwrap_or_default()).await;
+    let mut result = result.unwrap_or_else(|error| format!("Error: {error:#}"));
+    if result.len() > LONGEST_RESULT {
+        result.replace_range(result.floor_char_boundary(LONGEST_RESULT).., " [cut off]");
+    }
+    result
 }

@@ -4,7 +4,9 @@ use super::{Failure, Request, Usage};
 use crate::config::{Api, Cloud};
 use anyhow::{Context, Result, ensure};
 use genai::adapter::AdapterKind;
-use genai::chat::{CacheControl, ChatMessage, ChatOptions, ChatRequest, MessageContent, ReasoningEffort, Tool};
+use genai::chat::{
+    CacheControl, ChatMessage, ChatOptions, ChatRequest, MessageContent, ReasoningEffort, Tool, ToolChoice,
+};
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Error, ModelIden, ServiceTarget, webc};
 use serde_json::{Value as Json, json};
@@ -119,6 +121,9 @@ impl Remote {
         let mut options = ChatOptions::default()
             .with_max_tokens(manner.most_tokens + manner.thinking.unwrap_or(0))
             .with_normalize_reasoning_content(true);
+        if !request.may_call && !request.tools.is_empty() {
+            options = options.with_tool_choice(ToolChoice::None);
+        }
         if let Some(sampling) = manner.sampling {
             options = options.with_temperature(sampling.temperature.into()).with_seed(sampling.seed);
         }

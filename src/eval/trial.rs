@@ -81,7 +81,7 @@ impl<'a> Trial<'a> {
             let (agent, asked) =
                 (Trial::agent(model, &self.persona, self.manner), [Message::user(PROMPTS.probe.as_str())]);
             started = Instant::now();
-            taken = match tokio::time::timeout(PATIENCE, agent.step(&asked, &self.tools.specs())).await {
+            taken = match tokio::time::timeout(PATIENCE, agent.step(&asked, &self.tools.specs(), true)).await {
                 Ok(Ok((_, usage))) => agent::Turn { usage, ..agent::Turn::default() },
                 failed => agent::Turn {
                     failure: Some(failed.ok().and_then(Result::err).unwrap_or(Failure::TooSlow)),

@@ -105,6 +105,8 @@ fn steps_and_the_day_s_tokens_are_limited() {
     let cloud = StandIn::new(|_| call("depth_state", json!({})));
     let home = ashore(&cloud.url, "most_steps = 3\ndaily_tokens = 4000");
     assert!(text(&ask(&home, &[BEYOND])).starts_with("The depth is 3.2 metres") && cloud.requests().len() == 3);
+    let choices: Vec<_> = cloud.requests().iter().map(|request| request["tool_choice"]["type"].clone()).collect();
+    assert_eq!(choices, [Json::Null, Json::Null, json!("none")]);
     ask(&home, &[BEYOND]);
     let reply = ask(&home, &["--by", "cloud", "how deep is it"]);
     assert_eq!(text(&reply), "The depth is 3.2 metres under the keel. Today's cloud budget is spent.");
