@@ -20,13 +20,9 @@ const NAMED: [(&str, Rollup); 4] = [
     (DISTANCE_RUN, Rollup::Sum),
 ];
 
-pub fn run() -> Result<()> {
-    // Not in the temporary folder, which may be memory.
-    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let data = DataDir(folder.path().into());
-    let closed = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-    let server = Server::new(closed.to_string().parse().map_err(anyhow::Error::msg)?, None)?;
-    let mut writer = Writer::open(&data.database(), &server.address.to_string(), 1_500_000_000)?;
+/// Writes a year, and gives the bytes that its last day took to write.
+pub fn write_year(data: &DataDir, server: &str) -> Result<f64> {
+    let mut writer = Writer::open(&data.database(), server, 1_500_000_000)?;
     let others = (NAMED.len()..200).map(|index| (format!("sensors.device{}.reading{index}", index / 8), Rollup::Mean));
     let paths: Vec<_> = NAMED.iter().map(|(path, rollup)| (path.to_string(), *rollup)).chain(others).collect();
     let (mut state, mut random, now) =
@@ -55,7 +51,16 @@ pub fn run() -> Result<()> {
             save(&mut state, at)?;
         }
     }
-    println!("  written in a day  {:.0} MB", (proc_number("self", "io", "write_bytes:")? - before) / 1e6);
+    Ok(proc_number("self", "io", "write_bytes:")? - before)
+}
+
+pub fn run() -> Result<()> {
+    // Not in the temporary folder, which may be memory.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let data = DataDir(folder.path().into());
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+    let server = Server::new(closed.to_string().parse().map_err(anyhow::Error::msg)?, None)?;
+    println!("  written in a day  {:.0} MB", write_year(&data, &server.address.to_string())? / 1e6);
     println!("  file after a year {:.0} MB", data.database().metadata()?.len() as f64 / 1e6);
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -1,9 +1,15 @@
 //! The figures in `docs/figures.md`. `cargo bench -- router replay` runs some of them.
 
+mod clients;
+mod feeder;
 mod history;
 mod language;
+mod load;
+mod peer;
 mod replay;
 mod router;
+mod season;
+mod spoken;
 mod surfaces;
 
 use anyhow::Result;
@@ -46,12 +52,19 @@ fn proc_number(process: impl std::fmt::Display, file: &str, key: &str) -> Result
 }
 
 fn main() -> Result<()> {
+    if std::env::var_os(router::BARE).is_some() {
+        return router::load_bare();
+    }
     let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let all = [
         ("router", router::run as fn() -> Result<()>),
         ("replay", replay::run),
         ("history", history::run),
+        ("peer", peer::run),
         ("surfaces", surfaces::run),
+        ("load", load::run),
+        ("season", season::run),
+        ("spoken", spoken::run),
         ("language", language::run),
     ];
     for (name, run) in all.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|one| one == name)) {

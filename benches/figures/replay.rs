@@ -10,10 +10,10 @@ use std::io::{BufWriter, Write};
 use std::process::Command;
 
 const DELTAS: i64 = 500_000;
-const START: i64 = 1_780_000_000_000;
+pub const START: i64 = 1_780_000_000_000;
 
 /// The demo boat's values, each in a delta of its own as from NMEA 2000.
-fn one_value_deltas(at: i64) -> Result<Vec<String>> {
+pub fn one_value_deltas(at: i64) -> Result<Vec<String>> {
     let mut deltas = Vec::new();
     for message in demo::messages(START, at) {
         let message: Json = serde_json::from_str(&message)?;

@@ -1,6 +1,8 @@
 //! A routed answer beside the bare encoder, on the questions of the graded boats.
 
 use super::Times;
+use super::clients::leadsman;
+use super::feeder::Feeder;
 use anyhow::Result;
 use leadsman::assistant::{Assistant, By, Conversation};
 use leadsman::boat::{Boat, Origin};
@@ -8,9 +10,14 @@ use leadsman::config::{Config, DataDir};
 use leadsman::gate::Gate;
 use leadsman::inference::{Cache, Encoder};
 use serde_json::Value as Json;
+use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 
-fn questions() -> Result<Vec<String>> {
+/// Set, it makes this program load the runtime and the encoder, and end.
+pub const BARE: &str = "BARE_LOAD";
+
+pub fn questions() -> Result<Vec<String>> {
     let mut questions = Vec::new();
     for file in std::fs::read_dir("tests/boats")?.flatten().map(|entry| entry.path()) {
         if file.extension().is_some_and(|ending| ending == "toml") {
@@ -20,6 +27,32 @@ fn questions() -> Result<Vec<String>> {
         }
     }
     Ok(questions)
+}
+
+pub fn load_bare() -> Result<()> {
+    let mut encoder = Encoder::load(&Cache::open()?)?;
+    encoder.embed("how deep is it")?;
+    // As leadsman does, it skips the runtime's destructors.
+    Ok(rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL)?)
+}
+
+fn one_off(data: &Path, questions: &[String]) -> Result<()> {
+    let feeder = Feeder::start(60, 3)?;
+    let bare = Times::of(21, |_| Ok(Command::new(std::env::current_exe()?).env(BARE, "").output()?))?;
+    let plain = ["how deep is it", "what is the wind", "battery", "where are we", "how much fuel is there"];
+    let asked =
+        Times::of(
+            21,
+            |run| Ok(leadsman(data, &["ask", "--signalk", &feeder.url, plain[run % plain.len()]]).output()?),
+        )?;
+    let demo = Times::of(21, |run| Ok(leadsman(data, &["ask", "--demo", &questions[run * 50]]).output()?))?;
+    let (bare, asked, demo) = (bare.median(), asked.median(), demo.median());
+    println!(
+        "  bare load {bare:.0} ms; a one-off ask {asked:.0} ms, {:.2} times that; on the demo {:.2}",
+        asked / bare,
+        demo / bare
+    );
+    Ok(())
 }
 
 pub fn run() -> Result<()> {
@@ -41,5 +74,5 @@ pub fn run() -> Result<()> {
         routed.p99(),
         routed.median() / bare.median()
     );
-    Ok(())
+    one_off(data.path(), &questions)
 }

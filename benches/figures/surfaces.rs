@@ -1,166 +1,73 @@
-//! MCP and the shell, beside a peer.
-//!
-//! `SIGNALK_URL` names the server, else `leadsman sim` stands in. `PEER_MCP` and `PEER_DEPTH` are the peer's commands
-//! for its MCP server and for the depth; it must have signalk-mcp's tools.
+//! Every tool, and `ask`, through every surface: on a small boat, a middling one, and a large one with a year of history.
 
-use super::{LEADSMAN, Times, proc_number};
-use anyhow::{Context, Result, ensure};
+use super::clients::{Daemon, Http};
+use super::feeder::Feeder;
+use super::{Times, history, router};
+use anyhow::Result;
+use leadsman::config::DataDir;
+use leadsman::tools::TOOLS;
 use serde_json::{Value as Json, json};
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::Duration;
 
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
-
-impl Process {
-    fn mebibytes(&self) -> Result<f64> {
-        Ok(proc_number(self.0.id(), "status", "VmRSS:")? / 1024.0)
-    }
-}
-
-struct Mcp {
-    process: Process,
-    replies: BufReader<ChildStdout>,
-}
-
-impl Mcp {
-    fn start(mut command: Command) -> Result<Self> {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let mut server =
-            Self { replies: BufReader::new(child.stdout.take().context("no output")?), process: Process(child) };
-        server.request("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "bench", "version": "1" } }))?;
-        server.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
-        Ok(server)
-    }
-
-    fn send(&mut self, message: Json) -> Result<()> {
-        Ok(self.process.0.stdin.as_mut().context("no input")?.write_all(format!("{message}\n").as_bytes())?)
-    }
-
-    fn request(&mut self, method: &str, params: Json) -> Result<Json> {
-        self.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))?;
-        let mut line = String::new();
-        self.replies.read_line(&mut line)?;
-        Ok(serde_json::from_str::<Json>(&line)?["result"].take())
-    }
-
-    fn call(&mut self, tool: &str, arguments: Json) -> Result<String> {
-        let result = self.request("tools/call", json!({ "name": tool, "arguments": arguments }))?;
-        ensure!(result["isError"] != true, "{tool}: {result}");
-        Ok(result["content"][0]["text"].as_str().context("no text")?.to_owned())
-    }
-
-    fn catalogue(&mut self) -> Result<String> {
-        let mut tools = self.request("tools/list", json!({}))?["tools"].take();
-        let whole = tools.to_string();
-        tools
-            .as_array_mut()
-            .into_iter()
-            .flatten()
-            .filter_map(Json::as_object_mut)
-            .for_each(|tool| _ = tool.remove("annotations"));
-        let bare = tools.to_string();
-        Ok(format!(
-            "{} tokens, {} bytes; with annotations {} and {}",
-            tokens(&bare),
-            bare.len(),
-            tokens(&whole),
-            whole.len()
-        ))
-    }
-
-    fn nine_results(&mut self) -> Result<usize> {
-        let paths = [
-            "environment.wind.speedTrue",
-            "environment.wind.directionTrue",
-            "propulsion.port.runTime",
-            "tanks.freshWater.0.currentLevel",
-            "navigation.position",
-        ];
-        let tools =
-            ["depth_state", "battery_state", "get_active_alarms", "get_local_time"].map(|tool| (tool, json!({})));
-        let calls = tools.into_iter().chain(paths.map(|path| ("read_sensor", json!({ "path": path }))));
-        calls.map(|(tool, arguments)| Ok(tokens(&self.call(tool, arguments)?))).sum()
-    }
-}
-
-fn tokens(text: &str) -> usize {
-    tiktoken_rs::o200k_base_singleton().encode_ordinary(text).len()
-}
-
-/// Milliseconds for a warm call, for a start to the first result, and for the depth from a shell.
-fn measure(name: &str, server: impl Fn() -> Command, depth: impl Fn() -> Command) -> Result<[f64; 3]> {
-    let cold = Times::of(11, |_| Mcp::start(server())?.call("depth_state", json!({})))?;
-    let mut mcp = Mcp::start(server())?;
-    Times::of(50, |_| mcp.call("depth_state", json!({})))?;
-    let warm = Times::of(1000, |_| mcp.call("depth_state", json!({})))?;
-    let shell = Times::of(21, |_| {
-        let ran = depth().output()?;
-        ensure!(ran.status.success(), "{ran:?}");
-        Ok(())
-    })?;
-    println!("  {name}\n    catalogue: {}\n    nine results: {} tokens", mcp.catalogue()?, mcp.nine_results()?);
-    println!(
-        "    warm call {:.3} ms, p99 {:.3}; start to first result {:.1} ms",
-        warm.median(),
-        warm.p99(),
-        cold.median()
-    );
-    println!("    depth from a shell {:.1} ms; MCP process {:.1} MiB", shell.median(), mcp.process.mebibytes()?);
-    Ok([warm.median(), cold.median(), shell.median()])
-}
+const RUNS: usize = 101;
+const SHELL_RUNS: usize = 11;
 
 pub fn run() -> Result<()> {
-    let data = tempfile::tempdir()?;
-    let address = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.to_string();
-    let url = std::env::var("SIGNALK_URL").unwrap_or(format!("http://{address}"));
-    let command = |program: &str, arguments: &str| {
-        let mut command = Command::new(program);
-        command
-            .args(arguments.split_whitespace())
-            .env("SIGNALK_URL", &url)
-            .env("LEADSMAN_DATA", data.path())
-            .stderr(Stdio::null());
-        command
-    };
-    let start = |arguments: &str| {
-        command(LEADSMAN, arguments).spawn().map(Process).inspect(|_| std::thread::sleep(Duration::from_secs(3)))
-    };
-    let _sim = url.contains(&address).then(|| start(&format!("sim --listen {address}"))).transpose()?;
-    ensure!(command(LEADSMAN, "models fetch").output()?.status.success(), "the router can't be fetched");
-
-    let ours = |name| measure(name, || command(LEADSMAN, "mcp"), || command(LEADSMAN, "depth"));
-    let alone = ours("leadsman, no daemon")?;
-    let daemon = start("serve --listen 127.0.0.1:0")?;
-    let served = ours("leadsman, daemon running")?;
-    let mut asking = Mcp::start(command(LEADSMAN, "mcp --tools ask"))?;
-    let asked = Times::of(200, |_| asking.call("ask", json!({ "question": "what was the strongest wind overnight" })))?;
-    println!(
-        "    --tools ask: {}; a question {:.2} ms\n    daemon with the router {:.1} MiB",
-        asking.catalogue()?,
-        asked.median(),
-        daemon.mebibytes()?
-    );
-
-    if let (Ok(server), Ok(depth)) = (std::env::var("PEER_MCP"), std::env::var("PEER_DEPTH")) {
-        let peer = |line: &str| {
-            line.split_once(' ').map_or_else(|| command(line, ""), |(program, rest)| command(program, rest))
-        };
-        let theirs = measure("peer", || peer(&server), || peer(&depth))?;
-        for (index, name) in ["warm call", "start to first result", "depth from a shell"].into_iter().enumerate() {
-            println!(
-                "  {name}: {:.0} times as fast with the daemon, {:.0} without",
-                theirs[index] / served[index],
-                theirs[index] / alone[index]
-            );
+    let mut questions = router::questions()?;
+    fastrand::Rng::with_seed(1).shuffle(&mut questions);
+    for (paths, contacts) in [(60, 3), (200, 200), (2000, 2000)] {
+        let (data, feeder) = (tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?, Feeder::start(paths, contacts)?);
+        if paths == 2000 {
+            history::write_year(&DataDir(data.path().into()), &feeder.url)?;
         }
+        let daemon = Daemon::start(data.path(), &feeder.url)?;
+        println!(
+            "  {paths} paths, {contacts} contacts; median ms\n  {:18}  shell  stdio   http bridge   page   chat wyoming",
+            ""
+        );
+        measure(&daemon, &questions)?;
+        println!("  daemon {:.0} MiB\n", daemon.process.mebibytes()?);
     }
+    Ok(())
+}
+
+fn show(name: &str, times: &[Times]) {
+    println!("  {name:18}{}", times.iter().map(|times| format!("{:7.2}", times.median())).collect::<String>());
+}
+
+fn measure(daemon: &Daemon, questions: &[String]) -> Result<()> {
+    let (mut mcp, mut http) = (daemon.mcp()?, Http::to(daemon.http)?);
+    let rpc = |tool: &str, arguments: Json| {
+        Some(
+            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": tool, "arguments": arguments } }),
+        )
+    };
+    for tool in TOOLS {
+        let (words, arguments) = match tool.name {
+            "read_sensor" => (&["navigation.log"][..], json!({ "path": "navigation.log" })),
+            "get_history" => (&["max wind", "last year"][..], json!({ "what": "max wind", "period": "last year" })),
+            _ => (&[][..], json!({})),
+        };
+        let request = json!({ "call": { "tool": tool.name, "arguments": arguments } });
+        let times = [
+            Times::of(SHELL_RUNS, |_| daemon.shell(&[&[tool.verb], words].concat()))?,
+            Times::of(RUNS, |_| mcp.call(tool.name, arguments.clone()))?,
+            Times::of(RUNS, |_| http.send("/mcp", rpc(tool.name, arguments.clone())))?,
+            Times::of(RUNS, |_| daemon.bridge(&request))?,
+            Times::of(RUNS, |_| http.send("/api", Some(request.clone())))?,
+        ];
+        show(tool.name, &times);
+    }
+    let asked = |run: usize| json!({ "question": questions[run] });
+    let times = [
+        Times::of(RUNS, |run| daemon.shell(&["ask", "--", &questions[run]]))?,
+        Times::of(RUNS, |run| mcp.call("ask", asked(run)))?,
+        Times::of(RUNS, |run| http.send("/mcp", rpc("ask", asked(run))))?,
+        Times::of(RUNS, |run| daemon.bridge(&json!({ "ask": asked(run) })))?,
+        Times::of(RUNS, |run| http.send("/api", Some(json!({ "ask": asked(run) }))))?,
+        Times::of(RUNS, |run| http.chat(&questions[run]))?,
+        Times::of(RUNS, |run| daemon.wyoming(&questions[run]))?,
+    ];
+    show("ask", &times);
+    show("the page, redrawn", &[Times::of(RUNS, |_| http.send("/live", None))?]);
     Ok(())
 }

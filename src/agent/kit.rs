@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 use std::sync::Arc;
 
-const LOAD: &str = "load_tool";
+pub(super) const LOAD: &str = "load_tool";
 /// A server with no more tools than this is loaded whole, which saves a step.
 const FEW: usize = 6;
 

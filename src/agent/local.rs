@@ -1,11 +1,14 @@
 //! The local decoder as the agent's model. Its template knows nothing of tools, so they are written out as text.
 
+use super::kit::LOAD;
 use super::{Failure, Message, Request, Spec, Usage};
 use crate::inference::language::{Prompt, Said, Signature, Worker, call_text};
 use genai::chat::{ChatRole, MessageContent, ToolCall};
 use serde_json::{Value as Json, json};
 
 const HOW_TO_CALL: &str = r#"To call one, write <tool_call>[{"name": "...", "arguments": {...}}]</tool_call>. Once you have its result, answer in plain words."#;
+
+const NOW_ANSWER: &str = "Now answer my question in plain words.";
 
 pub async fn step(worker: &Worker, request: &Request<'_>) -> Result<(MessageContent, Usage), Failure> {
     let mut system = request.persona.to_owned();
@@ -16,7 +19,7 @@ pub async fn step(worker: &Worker, request: &Request<'_>) -> Result<(MessageCont
         messages: [Said::new("system", system)].into_iter().chain(request.history.iter().map(said)).collect(),
         tools: request.tools.iter().filter(|_| request.may_call).map(signature).collect(),
         // Left to choose, models of this size make a reading up.
-        must_call: request.history.last().is_some_and(|last| last.role == ChatRole::User),
+        must_call: request.history.last().is_some_and(|last| last.role == ChatRole::User || has_loaded(last)),
         most_tokens: request.manner.most_tokens as usize,
         sampling: request.manner.sampling.unwrap_or_default(),
     };
@@ -35,11 +38,17 @@ pub async fn step(worker: &Worker, request: &Request<'_>) -> Result<(MessageCont
     Ok((reply, Usage { input, cache_read, cache_write: 0, output }))
 }
 
+fn has_loaded(message: &Message) -> bool {
+    message.content.tool_responses().iter().any(|result| result.fn_name.as_deref() == Some(LOAD))
+}
+
 fn said(message: &Message) -> Said {
     let content = &message.content;
     let calls = content.tool_calls().into_iter().map(|call| call_text(&call.fn_name, &call.fn_arguments));
     let results = content.tool_responses().into_iter().map(|result| format!("Result: {}", result.content));
-    let parts: Vec<String> = content.joined_texts().into_iter().chain(calls).chain(results).collect();
+    // They were trained to call tools, and never shown a result.
+    let nudge = (content.contains_tool_response() && !has_loaded(message)).then(|| NOW_ANSWER.to_owned());
+    let parts: Vec<String> = content.joined_texts().into_iter().chain(calls).chain(results).chain(nudge).collect();
     Said::new(if message.role == ChatRole::Assistant { "assistant" } else { "user" }, parts.join("\n"))
 }
 

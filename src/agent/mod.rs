@@ -136,6 +136,9 @@ impl Agent<'_> {
                 results.push(ToolResponse::from_tool_call(call, result));
             }
             history.push(results.into());
+            if answered.len() == known {
+                history.truncate(history.len() - 2);
+            }
             // A model that only repeats itself must now answer, as must one that has a single step left.
             may_call = answered.len() > known && step + 1 < self.most_steps;
         }

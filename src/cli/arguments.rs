@@ -129,7 +129,7 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  leadsman eval --demo --arm router --out run\n  leadsman eval --demo --model smollm2-360m --arm given-raw,given-shaped --out run\n  leadsman eval compare before after"
     )]
-    Eval(eval::Arguments),
+    Eval(Box<eval::Arguments>),
     /// Switch the LED and the buzzer off, as the service does whenever it ends
     BoardOff,
     #[command(hide = true)]

@@ -95,7 +95,7 @@ async fn run(options: Options, matches: &ArgMatches) -> Result<ExitCode> {
         Command::Token { renew } => setup::token(&context, renew).await?,
         Command::Models { action } => models::run(&context, action).await?,
         Command::ModelWorker => unreachable!("it reads no settings, and ran above"),
-        Command::Eval(arguments) => return eval::run(&context, arguments).await,
+        Command::Eval(arguments) => return eval::run(&context, *arguments).await,
         Command::SandboxShell { command } => crate::eval::sandbox::inside(&command).await?,
         Command::Spent { last } => spent::run(&context, last)?,
         Command::Servers { action } => servers::run(&context, action).await?,

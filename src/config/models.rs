@@ -58,7 +58,7 @@ impl Default for Cloud {
             api: Api::default(),
             url: None,
             key_file: None,
-            seconds: 30,
+            seconds: 20,
             most_steps: 6,
             daily_tokens: 300_000,
             daily_cost: None,

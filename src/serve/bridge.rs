@@ -3,6 +3,7 @@
 //! The folder is the agent's to write, so nothing in it is trusted. Every name is opened from the folder's own
 //! descriptor, and no link is followed.
 
+use super::door::Door;
 use super::protocol::LARGEST_REQUEST;
 use super::{Desk, Reply, Request};
 use anyhow::{Context, Result, bail, ensure};
@@ -28,7 +29,7 @@ const PICKUP: Duration = Duration::from_secs(5);
 
 pub fn open(path: &Path, desk: Arc<Desk>) -> Result<impl Future<Output = ()> + use<>> {
     fs::create_dir_all(path).with_context(|| format!("can't create {}", path.display()))?;
-    let (folder, news) = (File::open(path)?, Arc::new(Notify::new()));
+    let (folder, news) = (Arc::new(File::open(path)?), Arc::new(Notify::new()));
     let bell = news.clone();
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         let is_request = |path: &std::path::PathBuf| path.extension().is_some_and(|ending| ending == "request");
@@ -40,9 +41,9 @@ pub fn open(path: &Path, desk: Arc<Desk>) -> Result<impl Future<Output = ()> + u
     })?;
     watcher.watch(path, RecursiveMode::NonRecursive)?;
     Ok(async move {
-        let _watcher = watcher;
+        let (_watcher, mut door) = (watcher, Door::default());
         loop {
-            if let Err(error) = answer_all(&folder, &desk).await {
+            if let Err(error) = take_all(&folder, &desk, &mut door).await {
                 warn!("can't read the bridge's folder: {error:#}");
             }
             _ = tokio::time::timeout(LOOK_EVERY, news.notified()).await;
@@ -50,7 +51,17 @@ pub fn open(path: &Path, desk: Arc<Desk>) -> Result<impl Future<Output = ()> + u
     })
 }
 
-async fn answer_all(folder: &File, desk: &Arc<Desk>) -> Result<()> {
+async fn answer(folder: Arc<File>, name: String, request: Result<Request>, desk: Arc<Desk>) {
+    let reply = match request {
+        Ok(Request::Watch(_) | Request::Trail) => Reply::failure("the bridge only reads the boat"),
+        Ok(request) => desk.handle("bridge", request).await,
+        Err(error) => Reply::failure(error),
+    };
+    let written = write(&folder, &name, serde_json::json!(reply).to_string().as_bytes());
+    written.unwrap_or_else(|error| warn!("can't reply on the bridge: {error}"));
+}
+
+async fn take_all(folder: &Arc<File>, desk: &Arc<Desk>, door: &mut Door) -> Result<()> {
     let entries = Dir::read_from(folder)?.take(MOST_ENTRIES).flatten();
     let names: Vec<String> = entries.filter_map(|entry| Some(entry.file_name().to_str().ok()?.to_owned())).collect();
     for name in names {
@@ -60,13 +71,9 @@ async fn answer_all(folder: &File, desk: &Arc<Desk>) -> Result<()> {
             if unlinkat(folder, &name, AtFlags::empty()).is_err() {
                 continue;
             }
-            let reply = match request {
-                Ok(Request::Watch(_) | Request::Trail) => Reply::failure("the bridge only reads the boat"),
-                Ok(request) => desk.handle("bridge", request).await,
-                Err(error) => Reply::failure(error),
-            };
-            write(folder, &format!("{stem}.reply"), &serde_json::to_vec(&reply)?)
-                .unwrap_or_else(|error| warn!("can't reply on the bridge: {error}"));
+            // Each has its own task, as one may wait for a model or another server.
+            door.admit(None, answer(folder.clone(), format!("{stem}.reply"), request, desk.clone()));
+            tokio::task::yield_now().await;
         } else if name.ends_with(".reply")
             && statat(folder, &name, AtFlags::SYMLINK_NOFOLLOW)
                 .is_ok_and(|file| jiff::Timestamp::now().as_second() - file.st_mtime > REPLY_LIFE)

@@ -246,3 +246,10 @@ impl Writer {
         Ok((self.pragma("page_count")? - self.pragma("freelist_count")?) * self.pragma("page_size")?)
     }
 }
+
+impl Drop for Writer {
+    /// After an orderly stop the one file holds everything, as whoever copies it expects.
+    fn drop(&mut self) {
+        _ = self.archive.database.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+    }
+}

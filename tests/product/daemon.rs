@@ -11,6 +11,8 @@ fn after_a_restart_with_the_server_down_answers_have_their_age() {
     assert_eq!(home.json(&["depth"])["stale"], false);
     daemon.stop();
     drop(sim);
+    // A backup is a copy of the one file.
+    _ = std::fs::remove_file(home.path("data/leadsman.db-wal"));
     let check = || {
         let depth = home.text(&["depth"]);
         assert!(

@@ -1,5 +1,6 @@
 //! Tests of the binary as its users run it. One crate, so that it links once.
 
+mod board;
 mod cloud;
 mod conversation;
 mod daemon;
@@ -13,6 +14,7 @@ mod judgements;
 mod language;
 mod made_up;
 mod properties;
+mod puppet;
 mod real_server;
 mod servers;
 mod stand_in;
@@ -20,5 +22,7 @@ mod store;
 mod stream;
 mod support;
 mod surfaces;
+mod survival;
 mod verbs;
+mod voice;
 mod wire;

@@ -185,6 +185,13 @@ fn a_locked_server_needs_access_which_setup_gets() {
     assert!(setup.wait().unwrap().success());
     assert!(home.text(&["depth"]).starts_with("The depth is"));
 
+    // Write access is asked for only once something needs it.
+    home.write("config.toml", "[voice]\nsignalk = true");
+    let mut setup = home.command(&["setup", "--signalk", &server.url]).stdout(Stdio::null()).spawn().unwrap();
+    eventually("write access is asked for", || waiting()["permissions"] == "readwrite");
+    setup.kill().unwrap();
+    setup.wait().unwrap();
+
     let revoked = home.command(&["depth"]).env("SIGNALK_TOKEN", "no.longer.good").output().unwrap();
     assert!(String::from_utf8(revoked.stderr).unwrap().contains("needs access"));
 }

@@ -40,13 +40,10 @@ pub struct StandIn {
 
 impl StandIn {
     pub fn new(script: impl FnMut(&Json) -> Reply + Send + 'static) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let inner = Arc::new(Inner { script: Mutex::new(Box::new(script)), requests: Mutex::default() });
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
         let routes = axum::Router::new().route("/v1/messages", axum::routing::post(messages)).with_state(inner.clone());
-        runtime.spawn(async { axum::serve(listener, routes).await });
-        Self { url, inner, _runtime: runtime }
+        let (url, _runtime) = crate::support::host(routes);
+        Self { url, inner, _runtime }
     }
 
     pub fn replying(replies: impl IntoIterator<Item = Reply>) -> Self {

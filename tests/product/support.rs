@@ -269,6 +269,10 @@ impl Talker {
 
     pub fn exchange(&mut self, line: impl std::fmt::Display) -> Json {
         self.tell(line);
+        self.reply()
+    }
+
+    pub fn reply(&mut self) -> Json {
         let mut reply = String::new();
         self.replies.read_line(&mut reply).unwrap();
         serde_json::from_str(&reply).unwrap_or_else(|_| panic!("no JSON: {reply:?}"))
@@ -280,6 +284,19 @@ impl Drop for Talker {
         _ = self.child.kill();
         _ = self.child.wait();
     }
+}
+
+pub fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap()
+}
+
+/// Serves on loopback until the runtime is dropped, and gives the address.
+pub fn host(routes: axum::Router) -> (String, tokio::runtime::Runtime) {
+    let runtime = runtime();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(async { axum::serve(listener, routes).await });
+    (url, runtime)
 }
 
 pub fn project(path: &str) -> PathBuf {

@@ -90,7 +90,7 @@ impl Decoder {
             binding.bind_input(format!("past_key_values.{name}"), tensor)?;
             binding.bind_output(format!("present.{name}"), tensor)?;
         }
-        let outputs = self.session.run_binding(&mut binding)?;
+        let outputs = self.session.run_binding(&binding)?;
         if let Some(hidden) = outputs.get("hidden") {
             let states = hidden.try_extract_tensor::<f32>()?.1;
             self.hidden = states.chunks(states.len() / tokens.len()).map(Vec::from).collect();

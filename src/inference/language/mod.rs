@@ -127,8 +127,10 @@ impl LanguageModel {
         let cached = self.decoder.known(&tokens);
         let Sampling { temperature, seed } = prompt.sampling;
         let random = fastrand::Rng::with_seed(seed.wrapping_add(input as u64));
-        let mut writer = Writer { decoder: &mut self.decoder, text: &self.text, go_on, temperature, random, tokens };
         let can_call = !prompt.tools.is_empty();
+        let barred = self.text.encode(writer::CALL)?.first().copied().filter(|_| !can_call);
+        let mut writer =
+            Writer { decoder: &mut self.decoder, text: &self.text, go_on, temperature, random, barred, tokens };
         let (words, calls) =
             if prompt.must_call && can_call { (String::new(), true) } else { writer.words(prompt.most_tokens)? };
         let call = (calls && can_call).then(|| writer.call(&prompt.tools)).transpose()?;

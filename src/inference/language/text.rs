@@ -55,7 +55,7 @@ impl Text {
 
     pub fn encode(&self, text: &str) -> Result<Vec<u32>> {
         let encoded = self.tokenizer.encode(text, &EncodeOptions::no_specials()).wait();
-        Ok(encoded.map_err(|error| anyhow!("{error}"))?[0].ids().iter().map(|&id| id.into()).collect())
+        Ok(encoded.map_err(|error| anyhow!("{error}"))?[0].ids().to_vec())
     }
 
     pub fn decode(&self, tokens: &[u32]) -> Result<String> {

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
-const CALL: &str = "<tool_call>";
+pub const CALL: &str = "<tool_call>";
 const LONGEST_VALUE: usize = 96;
 
 /// What may be called. Every argument is written as text.
@@ -36,6 +36,8 @@ pub struct Writer<'a> {
     pub go_on: &'a dyn Fn() -> Result<()>,
     pub temperature: f32,
     pub random: fastrand::Rng,
+    /// Never picked.
+    pub barred: Option<u32>,
     /// The prompt, then what is written.
     pub tokens: Vec<u32>,
 }
@@ -44,6 +46,7 @@ impl Writer<'_> {
     /// The next token: any, or one of `allowed`.
     fn pick(&mut self, allowed: Option<&[u32]>) -> Result<u32> {
         let mut logits = self.decoder.logits(&self.tokens, self.go_on)?;
+        self.barred.iter().for_each(|&token| logits[token as usize] = f32::MIN);
         if self.temperature > 0.0 {
             // The greatest logit after Gumbel noise is a sample.
             logits.iter_mut().for_each(|logit| *logit -= self.temperature * (-self.random.f32().ln()).ln());
