@@ -55,9 +55,10 @@ pub fn run() -> Result<()> {
     feeder.rate.store(FLOOD, Relaxed);
     sleep(Duration::from_secs(1));
     let (before, started) = (feeder.sent.load(Relaxed), Instant::now());
-    report("in a flood", &alone()?);
+    sleep(Duration::from_secs(5));
     let ours = (feeder.sent.load(Relaxed) - before) as f64 / started.elapsed().as_secs_f64();
-    println!("  ingest meanwhile: {ours:.0} deltas a second; daemon {:.0} MiB", daemon.process.mebibytes()?);
+    report("in a flood", &alone()?);
+    println!("  ingest, with no questions: {ours:.0} deltas a second; daemon {:.0} MiB", daemon.process.mebibytes()?);
     drop(daemon);
     if let Ok(url) = std::env::var("SIGNALK_URL") {
         let theirs = forwarded(&url)?;

@@ -2,15 +2,17 @@
 
 use super::origin::Script;
 use super::state::uptime;
-use super::{Boat, Origin, Route};
+use super::{Boat, Origin, Route, State};
 use crate::measure::{DAY, HOUR, MINUTE, Millis, Position, SECOND};
 use crate::signalk::stream::{self, Event};
 use crate::signalk::{Server, recording};
 use crate::vessel::{Link, OWN_SENSOR, Quantity};
 use anyhow::Result;
+use futures_util::future::OptionFuture;
+use parking_lot::RwLockWriteGuard;
 use serde_json::{Value as Json, json};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval};
@@ -22,6 +24,9 @@ const BACKLOG: usize = 16_384;
 const AT_A_TIME: usize = 16;
 /// How much history memory holds where none is written.
 const HELD: Millis = 2 * DAY;
+
+/// An event with the uptime of its arrival, or else a tick.
+type Stamped = Option<(Millis, Event)>;
 
 impl Boat {
     /// Loads a recording, or starts to follow a server or the demo.
@@ -51,35 +56,48 @@ impl Boat {
         tokio::spawn(every_second(move || {
             act(&boat, boat.now());
             boat.tidy();
+            std::future::ready(())
         }));
     }
 
     fn follow(self: &Arc<Self>, server: Server) -> Result<()> {
-        // None is a tick.
-        let (events, mut backlog) = mpsc::channel::<Option<(Millis, Event)>>(BACKLOG);
-        let boat = self.clone();
+        let (events, mut backlog) = mpsc::channel(BACKLOG);
+        let (boat, queued) = (self.clone(), Arc::new(AtomicUsize::new(0)));
+        let unapplied = queued.clone();
         std::thread::Builder::new().name("ingest".into()).spawn(move || {
             let mut some = Vec::new();
-            while backlog.blocking_recv_many(&mut some, AT_A_TIME) > 0 {
-                boat.apply(some.drain(..));
+            while let count @ 1.. = backlog.blocking_recv_many(&mut some, AT_A_TIME) {
+                boat.apply(boat.state.write(), some.drain(..));
+                unapplied.fetch_sub(count, Ordering::Release);
             }
         })?;
 
-        let ticks = events.clone();
-        tokio::spawn(every_second(move || _ = ticks.try_send(None)));
         let boat = self.clone();
         tokio::spawn(async move {
-            let sink = |event| {
-                let sent = events.send(Some((uptime(), event)));
-                async move { _ = sent.await }
+            let last = AtomicI64::new(0);
+            // At a boat's usual pace, waking the other thread costs more than the work.
+            let sink = |event: Stamped| {
+                let now = event.as_ref().map_or_else(uptime, |event| event.0);
+                let is_calm = last.swap(now, Ordering::Relaxed) < now && queued.load(Ordering::Acquire) == 0;
+                let sent = match is_calm.then(|| boat.state.try_write()).flatten() {
+                    Some(state) => {
+                        boat.apply(state, [event]);
+                        None
+                    }
+                    None => {
+                        queued.fetch_add(1, Ordering::Relaxed);
+                        Some(events.send(event))
+                    }
+                };
+                async move { _ = OptionFuture::from(sent).await }
             };
-            tokio::join!(stream::follow(&server, sink), boat.fetch_routes(&server));
+            let stream = stream::follow(&server, |event| sink(Some((uptime(), event))));
+            tokio::join!(stream, every_second(|| sink(None)), boat.fetch_routes(&server));
         });
         Ok(())
     }
 
-    fn apply(&self, events: impl Iterator<Item = Option<(Millis, Event)>>) {
-        let mut state = self.state.write();
+    fn apply(&self, mut state: RwLockWriteGuard<State>, events: impl IntoIterator<Item = Stamped>) {
         let mut is_tick = false;
         for event in events {
             let Some((uptime, event)) = event else {
@@ -172,11 +190,11 @@ impl Boat {
     }
 }
 
-async fn every_second(mut act: impl FnMut()) {
+async fn every_second<F: Future<Output = ()>>(mut act: impl FnMut() -> F) {
     let mut ticks = interval(Duration::from_secs(1));
     ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
     loop {
         ticks.tick().await;
-        act();
+        act().await;
     }
 }

@@ -18,6 +18,7 @@ const LONGEST_LINE: usize = 16 << 20;
 
 pub async fn run(context: &Context, question: Vec<String>, by: By) -> Result<ExitCode> {
     let client = context.client().await?;
+    let warm = client.warm_up();
     let show =
         |reply: Reply| if context.options.json { print_json(&reply.json) } else { print(printable(&reply.text)) };
     if !question.is_empty() {
@@ -26,7 +27,7 @@ pub async fn run(context: &Context, question: Vec<String>, by: By) -> Result<Exi
         )?)?;
         return Ok(ExitCode::SUCCESS);
     }
-    client.warm_up().await;
+    warm.await;
     let (mut lines, mut conversation) = (BufReader::new(tokio::io::stdin()), Uuid::new_v4());
     loop {
         if stdin().is_terminal() {

@@ -16,7 +16,7 @@ pub fn unit_length(vector: Vec<f32>) -> Vec<f32> {
     vector.into_iter().map(|value| value / length).collect()
 }
 
-/// Loading a model frees tens of megabytes, which glibc would otherwise keep.
+/// Loading a model or answering a long query frees tens of megabytes, which glibc would otherwise keep.
 #[allow(unsafe_code)]
 pub fn return_freed_memory() {
     // SAFETY: it takes no pointers, and any thread may call it at any time.

@@ -2,8 +2,11 @@
 
 pub use super::socket::Via;
 use super::{About, Desk, Reply, Request, bridge, socket};
+use crate::boat::zone_at;
 use crate::gate::OF_SERVER;
+use crate::measure::Position;
 use anyhow::{Context, Result, ensure};
+use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -11,6 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use tokio::io::BufReader;
 use tokio::net::UnixStream;
+use tokio::task::{JoinHandle, spawn_blocking};
 
 /// A daemon's first question can wait for the router to be fetched and fitted, and another server for its start.
 const LONG_PATIENCE: Duration = Duration::from_secs(600);
@@ -72,12 +76,12 @@ impl Client {
         reply.flatten().unwrap_or_else(Reply::failure)
     }
 
-    /// Loads the router ahead of the first question. A failure is told when a question needs it; an emergency doesn't.
-    pub async fn warm_up(&self) {
-        if let Self::Local(desk) = self {
-            let assistant = desk.assistant.clone();
-            _ = tokio::task::spawn_blocking(move || _ = assistant.router()).await;
-        }
+    /// Starts to load what a first question needs. A failure is told when a question needs it; an emergency doesn't.
+    pub fn warm_up(&self) -> OptionFuture<JoinHandle<()>> {
+        let Self::Local(desk) = self else { return None.into() };
+        let assistant = desk.assistant.clone();
+        spawn_blocking(|| zone_at(Position { latitude: 0.0, longitude: 0.0 }));
+        Some(spawn_blocking(move || _ = assistant.router())).into()
     }
 
     pub async fn about(&self) -> Result<About> {

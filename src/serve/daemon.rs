@@ -6,7 +6,7 @@ use super::mcp::Catalogue;
 use super::{Desk, bridge, http, socket, wyoming};
 use crate::boat::{Boat, Keeper, Origin};
 use crate::config::{Config, DataDir};
-use crate::inference::{Cache, Encoder};
+use crate::inference::{Cache, Encoder, return_freed_memory};
 use crate::vessel::Link;
 use anyhow::{Context, Result};
 use sd_notify::NotifyState;
@@ -62,6 +62,7 @@ pub async fn run(origin: Origin, config: Config, data: DataDir, catalogue: Catal
             if keeper.save(&calls) {
                 gate.forget(&calls);
             }
+            return_freed_memory();
             keeper
         })
         .await?;

@@ -10,6 +10,7 @@ use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use axum::serve::ListenerExt;
 use axum::{Json, Router};
 use parking_lot::Mutex;
 use regex::Regex;
@@ -124,7 +125,7 @@ pub async fn serve(listener: TcpListener, programme: Programme) -> Result<()> {
     tokio::select! {
         biased;
         () = stage.play(&programme) => Ok(()),
-        served = axum::serve(listener, routes.with_state(stage.clone())) => Ok(served?),
+        served = axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), routes.with_state(stage.clone())) => Ok(served?),
     }
 }
 

@@ -8,6 +8,7 @@ import time
 import urllib.request
 
 import pytest
+
 from conftest import BINARY
 from to_gguf import convert
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
 from conftest import BINARY
 
 FAKETIME = str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")))
@@ -56,7 +57,7 @@ def test_answers_go_on_when_the_disk_takes_no_more(server, env, tmp_path, spoil)
     mount = f"mount -t tmpfs -o size=1m card {tmp_path}/card; cd {tmp_path}/card; cp ../data/* .; {spoil}"
     command = ["unshare", "--map-root-user", "--mount", "sh", "-c", f'{mount}; exec "$@"', "sh", *serve(server)]
     with running([*command, "--data", tmp_path / "card"], env) as daemon:
-        eventually(lambda: "history is not being saved" in ask(env, "check").get("answer", ""))
+        eventually(lambda: "History is not being saved" in ask(env, "check").get("answer", ""))
         reading = ask(env, "depth")
         assert (reading["below_keel_m"], reading["stale"]) == (depth, False)
         assert "error" in ask(env, "anchor", "set", "40")

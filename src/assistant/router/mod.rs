@@ -9,7 +9,7 @@ pub(super) use head::Head;
 pub(super) use phrasings::Phrasings;
 
 use crate::inference::{Cache, Encoder, progress};
-use crate::tools::words::{Subject, normalize};
+use crate::tools::words::{Slots, Subject, normalize};
 use anyhow::Result;
 use features::Vocabulary;
 use serde::{Deserialize, Serialize};
@@ -43,8 +43,10 @@ impl Router {
         let cached =
             || cache.places(&name).iter().find_map(|file| postcard::from_bytes(&std::fs::read(file).ok()?).ok());
         let (encoder, fitted) = std::thread::scope(|scope| {
+            // The patterns are compiled while the encoder loads.
             let fitted = scope.spawn(|| {
                 Subject::all().iter().for_each(|subject| _ = subject.words());
+                Slots::read(&normalize("the greatest depth in feet since 9"));
                 cached()
             });
             (Encoder::load(cache), fitted.join().ok().flatten())

@@ -55,6 +55,9 @@ pub fn search(view: View, text: &str, only_unlisted: bool) -> Found {
     };
     let is_telling = |word: &&str| word.len() > 2 && !is_in(COMMON, word);
 
+    let sought = said.iter().copied().chain(pairs.iter().map(String::as_str)).chain(meant.iter().copied());
+    let (sought, mut letters): (Vec<&str>, _) = (sought.filter(is_telling).map(stem).collect(), String::new());
+
     let (mut best, mut best_score) = (Found::default(), (0, false, 0));
     for channel in view.now.channels().filter(|channel| !only_unlisted || channel.quantity.is_none()) {
         let (parent, leaf) = channel.path.rsplit_once('.').unwrap_or(("", &channel.path));
@@ -63,6 +66,15 @@ pub fn search(view: View, text: &str, only_unlisted: bool) -> Found {
             channel.quantity.map(|quantity| quantity.row().name),
             view.now.name_given(parent),
         ];
+        // Most paths have none of the question's uncommon words, and are not worth splitting.
+        letters.clear();
+        let signs = labels.into_iter().flatten().chain([&*channel.path]).flat_map(str::chars);
+        for sign in signs.filter(|sign| sign.is_alphanumeric()) {
+            if sign.is_ascii() { letters.push(sign.to_ascii_lowercase()) } else { letters.extend(sign.to_lowercase()) }
+        }
+        if !sought.iter().any(|word| letters.contains(word)) {
+            continue;
+        }
         let words =
             labels.into_iter().flatten().chain([&*channel.path]).map(words_of_path).collect::<Vec<_>>().join(" ");
         let words: Vec<&str> = words.split(' ').collect();
