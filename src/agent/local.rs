@@ -15,11 +15,14 @@ pub async fn step(worker: &Worker, request: &Request<'_>) -> Result<(MessageCont
     if !request.tools.is_empty() {
         system += &format!("\n\nYou have these tools:\n<tools>{}</tools>\n{HOW_TO_CALL}", json!(request.tools));
     }
+    let last = request.history.last();
+    let is_loaded = last.is_some_and(has_loaded);
+    let is_open = |tool: &&Spec| request.may_call && !(is_loaded && tool.name == LOAD && request.tools.len() > 1);
     let prompt = Prompt {
         messages: [Said::new("system", system)].into_iter().chain(request.history.iter().map(said)).collect(),
-        tools: request.tools.iter().filter(|_| request.may_call).map(signature).collect(),
+        tools: request.tools.iter().filter(is_open).map(signature).collect(),
         // Left to choose, models of this size make a reading up.
-        must_call: request.history.last().is_some_and(|last| last.role == ChatRole::User || has_loaded(last)),
+        must_call: is_loaded || last.is_some_and(|last| last.role == ChatRole::User),
         most_tokens: request.manner.most_tokens as usize,
         sampling: request.manner.sampling.unwrap_or_default(),
     };

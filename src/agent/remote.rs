@@ -45,7 +45,9 @@ impl Remote {
         let is_vendors = url == vendors;
         let set = |name| std::env::var(name).ok().filter(|key| !key.trim().is_empty());
         let key = match &settings.key_file {
-            Some(file) => Some(read_key(file).with_context(|| format!("can't use the key in {}", file.display()))?),
+            Some(file) => Some(read_key(file).with_context(|| {
+                format!("can't use the key in {}, which leadsman's own user must own", file.display())
+            })?),
             // A vendor's key goes only to that vendor.
             None => set("LEADSMAN_CLOUD_KEY").or_else(|| set(variable).filter(|_| is_vendors)),
         };
@@ -91,6 +93,12 @@ impl Remote {
             }
             retries += 1;
         };
+        // A server that counts nothing must not slip past the budget.
+        let guess = |json: Json| (json.to_string().len() / 3) as u64;
+        if reply.usage.prompt_tokens.is_none() {
+            let usage = Usage { input: guess(json!(chat)), output: guess(json!(reply.content)), ..Usage::default() };
+            return Ok((reply.content, usage));
+        }
         let count = |tokens: Option<i32>| tokens.and_then(|tokens| tokens.try_into().ok()).unwrap_or(0);
         let details = reply.usage.prompt_tokens_details.unwrap_or_default();
         let usage = Usage {

@@ -31,7 +31,7 @@ const FAILED: &str = "The cloud model failed: see the log.";
 pub struct Cloud {
     settings: config::Cloud,
     data: DataDir,
-    model: OnceLock<Result<Model, String>>,
+    model: OnceLock<Model>,
     probe: Mutex<Option<tokio::task::JoinHandle<()>>>,
     /// One turn at a time waits for the ledger, however many are asked.
     queue: tokio::sync::Mutex<()>,
@@ -47,8 +47,10 @@ impl Cloud {
     }
 
     pub fn check(&self) -> Result<&Model> {
-        let open = || Remote::new(&self.settings).map(Model::Remote).map_err(|error| format!("{error:#}"));
-        self.model.get_or_init(open).as_ref().map_err(|error| anyhow!("{error}"))
+        match self.model.get() {
+            Some(model) => Ok(model),
+            None => Remote::new(&self.settings).map(|remote| self.model.get_or_init(|| Model::Remote(remote))),
+        }
     }
 
     /// The error is a sentence for the skipper.

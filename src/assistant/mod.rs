@@ -114,8 +114,10 @@ pub struct Assistant {
 impl Assistant {
     pub fn new(gate: Arc<Gate>) -> Result<Arc<Self>> {
         let config = &gate.boat.config;
+        let servers =
+            Servers::new(&config.mcp).inspect_err(|error| gate.boat.report("servers", Some(format!("{error:#}"))));
         Ok(Arc::new(Self {
-            servers: Arc::new(Servers::new(&config.mcp)?),
+            servers: Arc::new(servers.unwrap_or_default()),
             router: Mutex::default(),
             is_loading: false.into(),
             local: Local::new(config.local.clone())?,
@@ -171,7 +173,7 @@ impl Assistant {
             *conversation = Conversation::default();
         }
         let mut ashore = None;
-        if by == By::Cloud && rules::emergency(question).is_none() {
+        if by == By::Cloud && !rules::stays_aboard(question) {
             self.cloud.check()?;
             ashore = Some(self.ask_cloud(caller, conversation, question).await);
         }

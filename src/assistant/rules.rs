@@ -23,6 +23,11 @@ pub fn emergency(question: &str) -> Option<Plan> {
     (DISTRESS.is_match(&text) && (asks_help || !ABOUT_DISTRESS.is_match(&text))).then(mayday)
 }
 
+/// An emergency can't wait for a link, and no model must seem to have carried out an order.
+pub fn stays_aboard(question: &str) -> bool {
+    emergency(question).is_some() || ORDER.is_match(&normalize(question))
+}
+
 pub fn mayday() -> Plan {
     let subject = Subject::known("emergency");
     Plan::asking(subject, subject.meaning("Mayday"))

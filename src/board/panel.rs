@@ -37,9 +37,9 @@ pub enum Stroke {
 
 pub struct Panel<I, O> {
     /// It shorts its pin to ground.
-    button: Option<I>,
-    led: Option<O>,
-    buzzer: Option<O>,
+    pub button: Option<I>,
+    pub led: Option<O>,
+    pub buzzer: Option<O>,
     is_down: bool,
     /// Since when the pin has said otherwise.
     differs_since: Option<Millis>,

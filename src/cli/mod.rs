@@ -17,6 +17,7 @@ mod talk;
 mod verbs;
 
 use crate::boat::Origin;
+use crate::config::DataDir;
 use crate::inference::language;
 use crate::serve::{self, mcp, stop_signal};
 use crate::sim::{self, Programme};
@@ -53,8 +54,15 @@ pub fn main() -> ExitCode {
 }
 
 async fn run(options: Options, matches: &ArgMatches) -> Result<ExitCode> {
-    if matches.subcommand_name() == Some(language::WORKER_VERB) {
-        return tokio::task::spawn_blocking(language::work).await?.map(|()| ExitCode::SUCCESS);
+    // These must work whatever state the settings are in.
+    match Command::from_arg_matches(matches) {
+        Ok(Command::ModelWorker) => {
+            return tokio::task::spawn_blocking(language::work).await?.map(|()| ExitCode::SUCCESS);
+        }
+        Ok(Command::BoardOff) => {
+            return serve::appliance::switch_off(&DataDir::new(options.data)?).map(|()| ExitCode::SUCCESS);
+        }
+        _ => {}
     }
     packaged::defer_to_service(&options, matches)?;
     let mut context = Context::new(options)?;
@@ -64,7 +72,6 @@ async fn run(options: Options, matches: &ArgMatches) -> Result<ExitCode> {
     match Command::from_arg_matches(matches)? {
         Command::Ask { question, by } => return ask::run(&context, question, by).await,
         Command::Talk => talk::run(&context).await?,
-        Command::BoardOff => serve::appliance::switch_off(&context.config.board)?,
         Command::Doctor => return doctor::run(&context).await,
         Command::Mcp { tools } => {
             let client = context.client().await?;
@@ -94,7 +101,7 @@ async fn run(options: Options, matches: &ArgMatches) -> Result<ExitCode> {
         Command::Setup => setup::run(&context).await?,
         Command::Token { renew } => setup::token(&context, renew).await?,
         Command::Models { action } => models::run(&context, action).await?,
-        Command::ModelWorker => unreachable!("it reads no settings, and ran above"),
+        Command::ModelWorker | Command::BoardOff => unreachable!("they ran above"),
         Command::Eval(arguments) => return eval::run(&context, *arguments).await,
         Command::SandboxShell { command } => crate::eval::sandbox::inside(&command).await?,
         Command::Spent { last } => spent::run(&context, last)?,

@@ -32,7 +32,10 @@ pub async fn run(context: &Context) -> Result<()> {
             print(heard.map_or(String::new(), |heard| format!("> {}\n", printable(heard))) + &printable(&reply.text))
         }
     };
+    let report = |trouble: Option<String>| trouble.into_iter().for_each(|trouble| tracing::warn!("{trouble}"));
     let announces = !client.about().await?.is_announcing;
-    Talk { voice: &context.config.voice, client: &client, announces, light, show: &show }.run(stroked).await;
+    Talk { voice: &context.config.voice, client: &client, announces, light, report: &report, show: &show }
+        .run(stroked)
+        .await;
     Ok(())
 }

@@ -10,6 +10,7 @@ use crate::inference::{Cache, Encoder, return_freed_memory};
 use crate::vessel::Link;
 use anyhow::{Context, Result};
 use sd_notify::NotifyState;
+use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,8 +33,33 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     })
 }
 
-async fn bind(address: SocketAddr) -> Result<TcpListener> {
-    TcpListener::bind(address).await.with_context(|| format!("can't listen on {address}"))
+/// An address that this machine doesn't have yet, as while its Wi-Fi is down, is waited for: the alarms must not be.
+async fn listen(
+    desk: &Desk,
+    part: &'static str,
+    address: SocketAddr,
+    serve: impl FnOnce(TcpListener) + Send + 'static,
+) -> Result<()> {
+    match TcpListener::bind(address).await {
+        Err(error) if error.kind() == ErrorKind::AddrNotAvailable => {
+            let boat = desk.boat.clone();
+            boat.report(
+                part,
+                Some(format!("the {part} is waiting for this machine to have the address {}", address.ip())),
+            );
+            tokio::spawn(async move {
+                loop {
+                    sleep(Duration::from_secs(3)).await;
+                    if let Ok(listener) = TcpListener::bind(address).await {
+                        boat.report(part, None);
+                        return serve(listener);
+                    }
+                }
+            });
+        }
+        bound => serve(bound.with_context(|| format!("can't listen on {address}"))?),
+    }
+    Ok(())
 }
 
 pub async fn run(origin: Origin, config: Config, data: DataDir, catalogue: Catalogue) -> Result<()> {
@@ -92,21 +118,27 @@ async fn reassure_systemd(desk: Arc<Desk>) {
 
 async fn open_surfaces(desk: &Arc<Desk>, data: &DataDir, catalogue: Catalogue) -> Result<()> {
     let settings = &desk.boat.config.serve;
-    match bind(settings.listen.unwrap_or(USUAL_ADDRESS)).await {
-        Ok(listener) => {
-            let address = listener.local_addr()?;
-            desk.listen.get_or_init(|| address);
+    let (address, serving) = (settings.listen.unwrap_or(USUAL_ADDRESS), desk.clone());
+    let guard = Guard::new(address, settings, data)?;
+    let page = listen(desk, "page", address, move |listener| {
+        listener.local_addr().into_iter().for_each(|address| {
+            _ = serving.listen.set(address);
             info!("the page is at http://{address}");
-            tokio::spawn(http::serve(listener, Guard::new(address, settings, data)?, desk.clone(), catalogue));
-        }
+        });
+        tokio::spawn(http::serve(listener, guard, serving, catalogue));
+    });
+    match page.await {
         // Nobody asked for HTTP, so the boat is followed without it.
         Err(error) if settings.listen.is_none() => warn!("{error:#}; choose another address with --listen"),
-        Err(error) => return Err(error),
+        listening => listening?,
     }
     if let Some(address) = settings.wyoming {
-        let listener = bind(address).await?;
-        info!("Wyoming is at {}", listener.local_addr()?);
-        tokio::spawn(wyoming::serve(listener, Doorkeeper::new(address, settings), desk.clone()));
+        let (keeper, serving) = (Doorkeeper::new(address, settings), desk.clone());
+        let serve = move |listener: TcpListener| {
+            listener.local_addr().into_iter().for_each(|address| info!("Wyoming is at {address}"));
+            tokio::spawn(wyoming::serve(listener, keeper, serving));
+        };
+        listen(desk, "Wyoming service", address, serve).await?;
     }
     if let Some(folder) = &settings.bridge {
         tokio::spawn(bridge::open(folder, desk.clone())?);

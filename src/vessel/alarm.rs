@@ -154,7 +154,9 @@ impl<'a> Now<'a> {
 
         let mut notices: Vec<_> = self.vessel.notices.iter().collect();
         // Several sources can raise one path: the worst speaks for all.
-        notices.sort_by_key(|((context, path, _), notice)| (context, path, std::cmp::Reverse(notice.severity)));
+        notices.sort_by_key(|((context, path, _), notice)| {
+            (context, path, std::cmp::Reverse(notice.severity), notice.is_silenced)
+        });
         notices.dedup_by_key(|((context, path, _), _)| (context, path));
         for ((context, path, _), notice) in notices {
             let message = &notice.message;

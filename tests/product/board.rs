@@ -100,6 +100,8 @@ fn the_button_hushes_until_something_new_or_worse() {
     bench.press(5);
     assert!(!bench.sounds_with(&[("anchor", Alarm)]) && bench.sounds_with(&[("anchor", Alarm), ("bilge", Alarm)]));
     bench.press(5);
+    assert!(bench.run(2000)[1] == 0 && bench.sounds_with(&[("anchor", Emergency)]), "a relapse is news");
+    bench.press(5);
     bench.active.clear();
     assert_eq!(bench.run(2000)[1], 0);
     assert!(bench.sounds_with(&[("anchor", Alarm)]));

@@ -50,9 +50,13 @@ fn boat_facts_are_the_tools_and_the_rest_is_marked() {
 fn it_takes_only_what_is_passed_on() {
     let cloud = StandIn::new(|_| say("England."));
     let home = ashore(&cloud.url, "");
-    for question in
-        [&["how deep is it"][..], &["start the engine"], &["--by", "cloud", "mayday"], &["--by", "router", BEYOND]]
-    {
+    for question in [
+        &["how deep is it"][..],
+        &["start the engine"],
+        &["--by", "cloud", "mayday"],
+        &["--by", "cloud", "turn off the bilge pump"],
+        &["--by", "router", BEYOND],
+    ] {
         assert_ne!(ask(&home, question)["by"], "cloud");
     }
     assert_eq!(cloud.requests().len(), 0);

@@ -98,6 +98,15 @@ fn slow_silent_and_oversized_clients_harm_no_other() {
 }
 
 #[test]
+fn an_address_or_a_file_that_is_missing_at_boot_stops_no_watch() {
+    let home = Home::new();
+    home.write("config.toml", "[mcp]\nservers = 'gone.json'");
+    // The address is one that is kept for documentation, so no machine has it.
+    let _daemon = home.start(&["serve", "--demo", "--listen", "192.0.2.1:3737"], "serving");
+    Said(home.text(&["check"])).has("waiting for this machine to have the address").has("can't read the servers");
+}
+
+#[test]
 fn paths_and_contacts_are_bounded() {
     let mut state = State::new(Limits::default());
     for index in 0..12_000 {

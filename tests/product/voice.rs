@@ -90,6 +90,7 @@ fn the_daemon_announces_each_alarm_once_worst_first_and_loses_none() {
         .has("FAULT\tspeaker")
         .has("ok\trecogniser")
         .has("ok\tmicrophone");
+    eventually("the owner is told", || home.text(&["check"]).contains("I can't speak"));
     std::fs::remove_file(home.path("broken")).unwrap();
     eventually("both are said", || said(&home).ends_with("Tank is low."));
     server.hang_up();
@@ -112,6 +113,17 @@ fn a_command_on_signal_k_is_answered_once_and_only_where_that_is_switched_on() {
     eventually("they are answered", || server.strings.said.lock().iter().any(|said| said.to_string().contains("feet")));
     let answer = |text: &str| json!({ "text": format!("The depth is {text} under the keel."), "targets": ["cockpit"] });
     assert_eq!(*server.strings.said.lock(), [answer("3 metres"), answer("10 feet")]);
+}
+
+#[test]
+fn whisper_s_own_slips_are_understood() {
+    let replies = Home::new().converse(
+        &["--demo"],
+        "Which way are we healing?\n\nWhat pointed sail are we on?\n\nWhat both fort force is it?",
+    );
+    for (reply, expected) in replies.iter().zip(["heeling", "reach", r"force \d"]) {
+        Said(reply["answer"].to_string()).has(expected);
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
 use tracing::warn;
 
-/// A server that failed to start is not waited for again within this long.
+/// A server that failed to start, or hung, is not waited for again within this long.
 const REST: Duration = Duration::from_secs(60);
 /// OpenAI's limit.
 const LONGEST_NAME: usize = 64;
@@ -111,7 +111,14 @@ impl Servers {
         if !self.may_call(gate, name, tool) {
             return Ok(gate.refuse(caller, name)?);
         }
-        let call = async { Ok((link.call(tool["name"].as_str().unwrap_or_default(), arguments).await?, true)) };
+        let call = async {
+            let result = link.call(tool["name"].as_str().unwrap_or_default(), arguments).await;
+            if result.as_ref().is_err_and(anyhow::Error::is::<tokio::time::error::Elapsed>) {
+                *self.all[server].1.lock().await =
+                    State::Dead(Instant::now(), format!("the server {server} has stopped answering"));
+            }
+            Ok((result?, true))
+        };
         Ok(gate.admit_slow(caller, name, call).await?)
     }
 }

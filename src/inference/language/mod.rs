@@ -7,7 +7,7 @@ mod writer;
 
 pub use decoder::Decoder;
 pub use text::{Said, Text};
-pub use worker::{WORKER_VERB, Worker, work};
+pub use worker::{Worker, work};
 pub use writer::{Sampling, Signature, call_text};
 
 use super::{Cache, hex, unit_length};

@@ -18,7 +18,7 @@ use tokio::net::UnixStream;
 use tokio::sync::Mutex;
 
 /// The hidden command that runs [`work`].
-pub const WORKER_VERB: &str = "model-worker";
+const WORKER_VERB: &str = "model-worker";
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Setup {
@@ -155,9 +155,8 @@ impl Pending<'_> {
         self.0.replies.get_mut().write_all(format!("{}\n", json!(order)).as_bytes()).await?;
         loop {
             let reply = self.0.replies.next_line().await?.context("it may be short of memory")?;
-            if let (number, done) = serde_json::from_str::<(u64, _)>(&reply)?
-                && number == order.number
-            {
+            let (number, done) = serde_json::from_str::<(u64, _)>(&reply)?;
+            if number == order.number {
                 return Ok(done);
             }
         }

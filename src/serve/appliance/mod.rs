@@ -12,7 +12,7 @@ pub use watch::Watchkeeper;
 use super::{Client, Desk, Reply};
 use crate::board::{Air, Light, Panel, Stroke, pi};
 use crate::boat::{Boat, Origin, uptime};
-use crate::config::Board;
+use crate::config::{Board, DataDir};
 use crate::measure::SECOND;
 use crate::tools;
 use anyhow::Result;
@@ -23,6 +23,7 @@ use std::time::Duration;
 use tokio::sync::{mpsc, watch::Receiver};
 use tracing::{debug, warn};
 
+const OUTPUTS: &str = "pins.json";
 const TICK: Duration = Duration::from_millis(20);
 const SENSE_EVERY: Duration = Duration::from_secs(20);
 
@@ -39,12 +40,16 @@ impl Appliance {
         desk.is_announcing.store(config.voice.enabled, Ordering::Relaxed);
         if config.voice.enabled {
             let (client, voice, kept) = (Client::Local(desk.clone()), config.voice.clone(), strokes.clone());
+            let boat = boat.clone();
             tokio::spawn(async move {
+                let report = |trouble| boat.report("voice", trouble);
                 let show = |heard: Option<&str>, reply: &Reply| match heard {
                     None if reply.failed => warn!("{}", reply.text),
                     _ => debug!("{heard:?}: {}", reply.text),
                 };
-                Talk { voice: &voice, client: &client, announces: true, light, show: &show }.run(stroked).await;
+                Talk { voice: &voice, client: &client, announces: true, light, report: &report, show: &show }
+                    .run(stroked)
+                    .await;
                 // With no button there are still alarms to announce.
                 drop(kept);
             });
@@ -58,6 +63,9 @@ impl Appliance {
                 let boat = boat.clone();
                 std::thread::spawn(move || sense(&boat, address));
             }
+        }
+        if boat.data.read::<Vec<u8>>(OUTPUTS).ok().flatten().unwrap_or_default() != outputs(&config.board) {
+            boat.data.write(OUTPUTS, &outputs(&config.board)).unwrap_or_else(|error| warn!("{error:#}"));
         }
         let is_stopping = Arc::new(AtomicBool::new(false));
         let (stop, Board { button, led, buzzer, .. }) = (is_stopping.clone(), &config.board);
@@ -74,31 +82,47 @@ impl Drop for Appliance {
     }
 }
 
-/// Drives the LED and the buzzer low, whatever state they were left in.
-pub fn switch_off(board: &Board) -> Result<()> {
-    [board.buzzer, board.led].into_iter().flatten().try_for_each(|pin| pi::output(pin).map(drop))
+/// Drives low the pins that the last daemon drove. It needs no settings, which may be what stopped the daemon.
+pub fn switch_off(data: &DataDir) -> Result<()> {
+    drive_low(&data.read::<Vec<u8>>(OUTPUTS)?.unwrap_or_default())
+}
+
+fn drive_low(pins: &[u8]) -> Result<()> {
+    pins.iter().try_for_each(|&pin| pi::output(pin).map(drop))
+}
+
+fn outputs(board: &Board) -> Vec<u8> {
+    [board.buzzer, board.led].into_iter().flatten().collect()
+}
+
+/// Opens a part that is set and is not open yet.
+fn fit<P>(boat: &Boat, name: &'static str, part: &mut Option<P>, pin: Option<u8>, open: fn(u8) -> Result<P>) {
+    if let Some(opened) = pin.filter(|_| part.is_none()).map(open) {
+        boat.report(name, opened.as_ref().err().map(|error| format!("the {name} is not working: {error}")));
+        *part = opened.ok();
+    }
+}
+
+/// Runs on a panic too.
+struct Quiet(Vec<u8>);
+
+impl Drop for Quiet {
+    fn drop(&mut self) {
+        _ = drive_low(&self.0);
+    }
 }
 
 fn keep_watch(boat: &Boat, strokes: &mpsc::Sender<Stroke>, talking: &Receiver<Light>, stop: &AtomicBool) {
-    fn opened<P>(boat: &Boat, name: &'static str, pin: Option<u8>, open: fn(u8) -> Result<P>) -> Option<P> {
-        open(pin?).inspect_err(|error| boat.report(name, Some(format!("the {name} is not working: {error}")))).ok()
-    }
-    /// Runs on a panic too.
-    struct Quiet<'a>(&'a Board);
-    impl Drop for Quiet<'_> {
-        fn drop(&mut self) {
-            _ = switch_off(self.0);
-        }
-    }
     let board = &boat.config.board;
-    let _quiet = Quiet(board);
-    let (led, buzzer) = (opened(boat, "LED", board.led, pi::output), opened(boat, "buzzer", board.buzzer, pi::output));
-    let mut keeper = Watchkeeper::new(Panel::new(opened(boat, "button", board.button, pi::input), led, buzzer));
-    let mut looked = 0;
+    let _quiet = Quiet(outputs(board));
+    let (mut keeper, mut looked) = (Watchkeeper::new(Panel::new(None, None, None)), 0);
     while !stop.load(Ordering::Relaxed) {
         let now = uptime();
         if now - looked >= SECOND {
             looked = now;
+            fit(boat, "button", &mut keeper.panel.button, board.button, pi::input);
+            fit(boat, "LED", &mut keeper.panel.led, board.led, pi::output);
+            fit(boat, "buzzer", &mut keeper.panel.buzzer, board.buzzer, pi::output);
             boat.look(|view| keeper.look(now, tools::raised(view), view.now.is_hearing()));
             let failing = &keeper.panel.failing;
             boat.report(

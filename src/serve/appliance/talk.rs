@@ -11,10 +11,10 @@ use crate::voice::{Sound, devices, sailorly, services};
 use anyhow::Result;
 use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
+use std::sync::OnceLock;
 use std::time::Duration;
 use tokio::sync::{mpsc, watch};
 use tokio::time::sleep;
-use tracing::warn;
 
 /// In seconds. A shorter press only hushes the buzzer.
 const SHORTEST: f64 = 0.7;
@@ -27,6 +27,8 @@ pub struct Talk<'a> {
     /// False where another speaks the alarms.
     pub announces: bool,
     pub light: watch::Sender<Light>,
+    /// Is told why it can't speak, and with None that it can.
+    pub report: &'a (dyn Fn(Option<String>) + Sync),
     /// Is told what was heard, if anything was, and the reply.
     pub show: &'a (dyn Fn(Option<&str>, &Reply) + Sync),
 }
@@ -88,16 +90,23 @@ impl Talk<'_> {
             self.client.request(Via::Voice, request).await
         };
         (self.show)(Some(&heard), &reply);
-        self.say(&reply.text).await.unwrap_or_else(|error| warn!("{error:#}"));
+        self.say(&reply.text, &OnceLock::new()).await;
     }
 
     async fn complain(&self, error: &anyhow::Error, aloud: &str) {
         (self.show)(None, &Reply::failure(error));
-        _ = self.say(aloud).await;
+        self.say(aloud, &OnceLock::new()).await;
+    }
+
+    /// Whether it was said. `begun` is set once it can be heard.
+    async fn say(&self, text: &str, begun: &OnceLock<()>) -> bool {
+        let said = self.speak(text, begun).await;
+        (self.report)(said.as_ref().err().map(|error| format!("I can't speak: {error:#}")));
+        said.is_ok()
     }
 
     /// A sentence at a time, so that the first is heard while the next is made.
-    async fn say(&self, text: &str) -> Result<()> {
+    async fn speak(&self, text: &str, begun: &OnceLock<()>) -> Result<()> {
         let text = sailorly(text);
         let mut ready: Option<Sound> = None;
         for sentence in text.split_inclusive(". ").map(Some).chain([None]) {
@@ -109,6 +118,7 @@ impl Talk<'_> {
                 services::synthesize(&self.voice.synthesiser, sentence, None).await.map(Some)
             };
             ready = tokio::try_join!(playing, making)?.1;
+            _ = begun.set(());
         }
         Ok(())
     }
@@ -127,25 +137,22 @@ impl Talk<'_> {
         }
     }
 
-    /// It counts as told only once it has been said, or cut short by the button. Whether it was.
+    /// It counts as told only once it has been said, or cut short by the button. Gives whether that was pressed.
     async fn announce(
         &self,
         alarm: &Raised,
         attention: &Mutex<Attention>,
         strokes: &mut mpsc::Receiver<Stroke>,
     ) -> bool {
-        let saying = async {
-            if let Err(error) = self.say(&alarm.sentence).await {
-                warn!("an alarm is still to be announced: {error:#}");
-                sleep(RETRY).await;
-                return false;
-            }
-            true
+        let begun = OnceLock::new();
+        let (is_told, mut is_pressed) = tokio::select! {
+            is_said = self.say(&alarm.sentence, &begun) => (is_said, false),
+            Some(()) = next(Stroke::Pressed, strokes) => (begun.get().is_some(), true),
         };
-        let (is_told, is_pressed) = tokio::select! {
-            is_said = saying => (is_said, false),
-            Some(()) = next(Stroke::Pressed, strokes) => (true, true),
-        };
+        if !is_told && !is_pressed {
+            is_pressed =
+                tokio::select! { () = sleep(RETRY) => false, Some(()) = next(Stroke::Pressed, strokes) => true };
+        }
         if is_told {
             attention.lock().note(alarm, uptime());
             (self.show)(None, &Reply { text: alarm.sentence.clone(), ..Reply::default() });

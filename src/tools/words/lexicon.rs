@@ -16,17 +16,21 @@ pub const LEXICON: &str = include_str!("../../../models/lexicon.toml");
 #[derive(Deserialize)]
 struct File {
     slips: BTreeMap<String, String>,
+    slurs: BTreeMap<String, String>,
     subject: Vec<Subject>,
 }
 
 static FILE: LazyLock<File> = LazyLock::new(|| toml::from_str(LEXICON).expect("the lexicon is valid"));
 
-/// The word that this is a known slip for, else itself.
-pub(super) fn mended(word: &str) -> &str {
+/// With each known slip put right.
+pub(super) fn mended(text: &str) -> String {
+    static SLURS: LazyLock<Vec<(Regex, &str)>> =
+        LazyLock::new(|| FILE.slurs.iter().map(|(words, slur)| (pattern(slur), words.as_str())).collect());
     static SLIPS: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
         FILE.slips.iter().flat_map(|(word, slips)| slips.split(' ').map(|slip| (slip, word.as_str()))).collect()
     });
-    SLIPS.get(word).unwrap_or(&word)
+    let words: Vec<&str> = text.split_whitespace().map(|word| *SLIPS.get(word).unwrap_or(&word)).collect();
+    SLURS.iter().fold(words.join(" "), |text, (slur, words)| slur.replace_all(&text, *words).into_owned())
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]

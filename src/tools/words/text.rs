@@ -55,7 +55,7 @@ pub fn normalize(text: &str) -> String {
     let text = SPELLED.replace_all(&text, |letters: &regex::Captures| format!(" {}", letters[0].replace(' ', "")));
     let text = NUMBERED.replace_all(&text, "$1");
     let text = replace_numbers_in_text(&text, &Language::english(), 0.0);
-    let text = text.split_whitespace().map(mended).collect::<Vec<_>>().join(" ");
+    let text = mended(&text);
     let text = SYSTEM.replace_all(&text, "${1}v");
     OPENING.replace(&text, "$3").into_owned()
 }
