@@ -45,9 +45,7 @@ impl Remote {
         let is_vendors = url == vendors;
         let set = |name| std::env::var(name).ok().filter(|key| !key.trim().is_empty());
         let key = match &settings.key_file {
-            Some(file) => Some(read_key(file).with_context(|| {
-                format!("can't use the key in {}, which leadsman's own user must own", file.display())
-            })?),
+            Some(file) => Some(read_key(file).with_context(|| format!("can't use the key in {}", file.display()))?),
             // A vendor's key goes only to that vendor.
             None => set("LEADSMAN_CLOUD_KEY").or_else(|| set(variable).filter(|_| is_vendors)),
         };
@@ -174,7 +172,7 @@ impl Remote {
 
 fn read_key(file: &Path) -> Result<String> {
     ensure!(file.metadata()?.permissions().mode() & 0o077 == 0, "others can read it: run `chmod 600` on it");
-    Ok(std::fs::read_to_string(file)?)
+    std::fs::read_to_string(file).context("it must belong to the user that leadsman runs as")
 }
 
 fn web(error: &Error) -> Option<&webc::Error> {

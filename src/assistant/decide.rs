@@ -1,6 +1,7 @@
 //! From one question and its likely subjects to a plan, in the light of this boat's own names.
 
 use super::follow_up::names_a_subject;
+use super::plan::IN_AN_EMERGENCY;
 use super::router::Ranking;
 use super::understand::Listener;
 use super::{Plan, names, rules};
@@ -32,8 +33,11 @@ impl Listener<'_> {
         }
         let is_named = |subject: &Subject| subject.reply.is_none() && subject.words().is_match(text);
         if first.name == "emergency" {
-            let unsure = || Plan::saying(format!("{NOT_UNDERSTOOD} In an emergency, call mayday on channel 16."));
-            return if likelihood > SURE { rules::mayday() } else { unsure() };
+            return if likelihood > SURE {
+                rules::mayday()
+            } else {
+                Plan::saying(format!("{NOT_UNDERSTOOD} {IN_AN_EMERGENCY}"))
+            };
         }
         if first.reply.is_some() {
             // Its own words speak for a subject that is nearly as likely as a refusal.

@@ -27,7 +27,8 @@ impl Local {
             |name: &String| name == OFF || MANIFEST.model(name).is_some_and(|model| model.language.is_some());
         ensure!(
             settings.model.as_ref().is_none_or(is_known),
-            "local.model is no language model: see `leadsman models`"
+            "there is no language model {:?}: see `leadsman models`",
+            settings.model.unwrap_or_default()
         );
         Ok(Self { settings, worker: OnceLock::new() })
     }
@@ -45,6 +46,10 @@ impl Local {
     }
 
     pub fn worker(&self) -> Result<Worker> {
+        ensure!(
+            self.settings.model.as_deref() != Some(OFF),
+            "the local model is switched off, by local.model or LEADSMAN_LOCAL_MODEL"
+        );
         let folder = self.folder(true).context("there is no local model: `leadsman models` lists those to fetch")?;
         Ok(Worker::new(
             std::path::absolute(folder)?,

@@ -3,6 +3,8 @@
 use crate::tools::Query;
 use crate::tools::words::Subject;
 
+pub const IN_AN_EMERGENCY: &str = "In an emergency, call mayday on channel 16.";
+
 /// One thing that was asked.
 #[derive(Clone)]
 pub struct Asked {
@@ -28,10 +30,11 @@ impl Plan {
         Self { remark: Some(remark.into()), ..Self::default() }
     }
 
-    /// Whether it is for a higher rung to try. An order is not: no model must seem to have carried one out.
+    /// Whether it is for a higher rung to try. An emergency is not, nor an order, which no model can carry out.
     pub fn passes_on(&self) -> bool {
         let is_final = |subject| self.remark == Subject::known(subject).reply;
-        self.asked.is_empty() && self.torn.is_none() && !["order", "help"].into_iter().any(is_final)
+        let may_be_urgent = self.remark.as_ref().is_some_and(|remark| remark.ends_with(IN_AN_EMERGENCY));
+        !may_be_urgent && self.asked.is_empty() && self.torn.is_none() && !["order", "help"].into_iter().any(is_final)
     }
 
     pub fn declining(subject: &str) -> Self {

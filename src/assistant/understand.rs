@@ -153,6 +153,9 @@ impl Listener<'_> {
         if let Some(subject) = rules::declined_as(text) {
             return Ok(Plan::declining(subject));
         }
+        if rules::needs_a_chart(text) {
+            return Ok(Plan::saying("I can't tell: I have no chart."));
+        }
         let renamed = self.boat.look(|view| names::pet_name(view, self.router, text));
         let (usual, text) = renamed.as_ref().map_or((text, text), |(usual, named)| (usual, named));
         let ranking = self.rank(usual)?;

@@ -7,6 +7,7 @@ use crate::assistant::Local;
 use crate::config::{self, Api};
 use crate::eval::report::{self, Difference, Row};
 use crate::eval::{self, Arm, Experiment, Outcome, Part, Pinned, Questions, Run, Stage};
+use crate::tools::Tool;
 use anyhow::{Context as _, Result};
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -82,6 +83,11 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<ExitCode> {
         return compare(context, &Run::read(first)?, &Run::read(second)?).map(|()| ExitCode::SUCCESS);
     }
     let (questions, origin) = (Questions::read(arguments.questions.as_deref())?, context.origin()?);
+    if let Some(stray) =
+        questions.all.iter().filter_map(|question| question.tool.as_ref()).find(|tool| Tool::named(tool).is_none())
+    {
+        anyhow::bail!("a question names the tool {stray:?}, and there is none of that name");
+    }
     let models = models(context, &arguments)?;
     let pinned = Pinned {
         boat: origin.to_string(),
@@ -144,7 +150,10 @@ fn models(context: &Context, arguments: &Arguments) -> Result<Vec<(String, Model
         anyhow::Ok((name.clone(), model))
     };
     match &arguments.model[..] {
-        _ if arguments.arm.iter().all(|arm| *arm == Arm::Router) => Ok(Vec::new()),
+        [] if arguments.arm.iter().all(|arm| *arm == Arm::Router) => Ok(Vec::new()),
+        _ if arguments.arm.iter().all(|arm| *arm == Arm::Router) => {
+            anyhow::bail!("--model needs an --arm that uses one, such as mcp")
+        }
         [] => Ok(vec![("local".into(), local(context.config.local.clone())?)]),
         names => names.iter().map(|name| open(name).with_context(|| format!("can't use the model {name}"))).collect(),
     }
@@ -164,8 +173,17 @@ fn faults(run: &Run, rows: &[Row], expected: f64) -> Vec<String> {
     let short = rows.iter().filter(|row| row.overall().right < expected);
     faults.extend(short.map(|row| format!("{} got {:.0}% right, not {expected}%", row.name(), row.overall().right)));
     let asked = || run.turns.iter().filter(|turn| turn.kind.is_some());
-    let is_void = asked().count() > 0 && asked().all(|turn| turn.truth.is_none());
-    faults.extend(is_void.then(|| "the boat reports nothing that the questions ask about".into()));
+    let skipped: BTreeSet<&String> = asked().filter(|turn| turn.truth.is_none()).map(|turn| &turn.question).collect();
+    if let Some(first) = skipped.first() {
+        let note =
+            format!("{} questions have no truth on this boat, such as {first:?}: check its paths", skipped.len());
+        // A real boat lacks some instruments, which is a fault only where a score was demanded or nothing is left.
+        if expected > 0.0 || asked().all(|turn| turn.truth.is_none()) {
+            faults.push(note)
+        } else {
+            tracing::warn!("{note}")
+        }
+    }
     faults
 }
 

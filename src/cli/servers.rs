@@ -40,7 +40,13 @@ fn text(json: &Json) -> String {
 }
 
 pub async fn run(context: &Context, action: Option<Action>) -> Result<()> {
-    let client = context.client().await?;
+    let client = match context.daemon().await? {
+        Some(daemon) => daemon,
+        None if context.config.mcp.servers.is_none() => {
+            bail!("no other servers are set up: see mcp.servers in the settings")
+        }
+        None => context.client().await?,
+    };
     let request = async |request| checked(client.request(Via::Cli, request).await);
     match action.unwrap_or(Action::List { server: None }) {
         Action::List { server } => {

@@ -77,8 +77,12 @@ impl Questions {
         let answer = answer.replace(['*', '`'], "").replace('\u{2019}', "'").replace('\u{2212}', "-");
         match truth {
             Truth::Number(number) => {
-                let unit =
-                    question.unit.as_ref().and_then(|unit| self.units.get(unit)).context("it needs a known unit")?;
+                let unit = question
+                    .unit
+                    .as_ref()
+                    .and_then(|unit| self.units.get(unit))
+                    .with_context(|| format!("it needs a unit, one of {:?}", self.units.keys()))?;
+                ensure!(question.within > 0.0, "it needs `within`, above 0: how far off a right number may be");
                 // "2 hours 54 minutes" is 2.9 hours.
                 let said =
                     pattern(&format!(r"(?:{})(?:,? (?:and )?(?<minutes>\d+) ?min)?", unit.replace('N', NUMBER)))?;
@@ -101,7 +105,10 @@ impl Questions {
             }
             Truth::Choice(choice) => {
                 let choices = question.choices.as_ref().and_then(|name| self.choices.get(name));
-                Ok(stated(choices.context("it needs known choices")?, &answer)? == [choice.as_str()])
+                Ok(stated(
+                    choices.with_context(|| format!("its choices are none of {:?}", self.choices.keys()))?,
+                    &answer,
+                )? == [choice.as_str()])
             }
         }
     }

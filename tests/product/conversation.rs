@@ -85,6 +85,28 @@ fn torn_between_two_subjects_it_asks_and_takes_the_reply() {
 }
 
 #[test]
+fn a_question_beside_a_subject_gets_no_neighbour_s_answer() {
+    let cases = [
+        ("I smell smoke", "channel 16"),
+        ("Tom's not on deck and I can't find him", "channel 16"),
+        ("the floorboards are floating", "channel 16"),
+        ("how long until daylight", "^Sunrise"),
+        ("how long till it gets light", "^Sunrise"),
+        ("how far off the coast are we", "no chart"),
+        ("what's the depth at the waypoint", "no chart"),
+        ("when's moonrise", "^I can't"),
+        ("how many amps is the fridge drawing", "fridge"),
+    ];
+    let replies = Home::new().converse(&["--demo"], &cases.map(|case| case.0).join("\n\n"));
+    for ((question, expected), reply) in cases.into_iter().zip(replies) {
+        assert!(
+            regex::Regex::new(expected).unwrap().is_match(reply["answer"].as_str().unwrap()),
+            "{question}: {reply}"
+        );
+    }
+}
+
+#[test]
 fn what_it_cannot_do_is_declined_though_it_names_a_boat_word() {
     let questions = [
         "stop the port engine",

@@ -182,5 +182,5 @@ fn asked_for_by_name_it_answers_in_the_tool_s_words() {
     let (home, _) = conversation("");
     let reply = home.json(&["ask", "--demo", "--by", "local", "what is the depth"]);
     assert!(reply["by"] == "local" && reply["answer"].as_str().unwrap().ends_with("metres under the keel."), "{reply}");
-    assert!(Home::new().error(&["ask", "--demo", "--by", "local", "depth"]).contains("leadsman models"));
+    assert!(Home::new().error(&["ask", "--demo", "--by", "local", "depth"]).contains("switched off"));
 }

@@ -1,5 +1,7 @@
 //! An entry of an `mcpServers` file, and a connection to its server. No error here tells its command or address.
 
+use crate::lines::read_line;
+use crate::speech::printable;
 use crate::tools::Arguments;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rmcp::model::{CallToolRequestParams, ClientRequest, ListToolsRequest, PaginatedRequestParams};
@@ -10,11 +12,13 @@ use rmcp::{RoleClient, ServiceError, ServiceExt};
 use serde::Deserialize;
 use serde_json::Value as Json;
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
-use tokio::process::{Child, Command};
+use tokio::io::BufReader;
+use tokio::process::{Child, ChildStderr, Command};
 use tokio::time::timeout;
+use tracing::warn;
 
 /// For starting, and again for each call.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -31,6 +35,9 @@ pub struct Entry {
     pub url: Option<String>,
     pub headers: BTreeMap<String, String>,
     pub disabled: bool,
+    /// That of its file, so that relative paths mean the same wherever leadsman was started.
+    #[serde(skip)]
+    pub folder: Option<PathBuf>,
 }
 
 impl Entry {
@@ -46,6 +53,8 @@ impl Entry {
         };
         let mut entries = read().with_context(|| format!("can't read the servers in {}", file.display()))?;
         entries.retain(|_, entry| !entry.disabled);
+        let folder = std::path::absolute(file)?.parent().map(Path::to_owned);
+        entries.values_mut().for_each(|entry| entry.folder = folder.clone());
         Ok(entries)
     }
 }
@@ -76,15 +85,17 @@ impl Link {
             (Some(command), _) => {
                 let mut process = Command::new(expand(command))
                     .args(entry.args.iter().map(|argument| expand(argument)))
+                    .current_dir(entry.folder.as_deref().unwrap_or(".".as_ref()))
                     .env_clear()
                     .envs(INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
                     .envs(entry.env.iter().map(|(name, value)| (name, expand(value))))
                     .stdin(Stdio::piped())
                     .stdout(Stdio::piped())
-                    .stderr(Stdio::null())
+                    .stderr(Stdio::piped())
                     .kill_on_drop(true)
                     .spawn()
                     .map_err(|error| anyhow!("its command can't be run: {}", error.kind()))?;
+                tokio::spawn(log_last_words(process.stderr.take().context("it has no pipes")?));
                 let pipes = process.stdout.take().zip(process.stdin.take()).context("it has no pipes")?;
                 (().serve(pipes).await, Some(process))
             }
@@ -125,6 +136,23 @@ impl Link {
         texts.extend(result.structured_content.filter(|_| texts.is_empty()).map(|json| json.to_string()));
         ensure!(result.is_error != Some(true), "{}", texts.join("\n"));
         Ok(texts.join("\n"))
+    }
+}
+
+/// They go to the owner's log, and never to a model.
+async fn log_last_words(errors: ChildStderr) {
+    let (mut errors, mut last) = (BufReader::new(errors), Vec::new());
+    loop {
+        match read_line(&mut errors, 4096).await {
+            Ok(line) if line.is_empty() => break,
+            Ok(line) => last = line,
+            // Only a line that is too long leaves more to read.
+            Err(error) if error.is::<std::io::Error>() => break,
+            Err(_) => {}
+        }
+    }
+    if !last.is_empty() {
+        warn!("an MCP server ended, saying: {}", printable(String::from_utf8_lossy(&last).trim()));
     }
 }
 

@@ -1,10 +1,12 @@
 //! Checks of the parts that an owner may add: the upper rungs and the voice. The daemon reports on its own pins.
 
 use crate::agent::Remote;
+use crate::agent::servers::audit;
 use crate::assistant::Local;
 use crate::config::{Cloud, Config, Voice};
 use crate::voice::{Sound, devices, services};
 use anyhow::{Context, Result, anyhow, ensure};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 const PHRASE: &str = "The water is deep.";
@@ -18,6 +20,9 @@ pub async fn checks(config: &Config) -> Vec<(&'static str, Result<String>)> {
     }
     if config.cloud.model.is_some() {
         checks.push(("cloud", cloud(&config.cloud).await));
+    }
+    if let Some(file) = &config.mcp.servers {
+        checks.push(("servers", servers(file).await));
     }
     if config.voice.enabled {
         checks.extend(voice(&config.voice).await);
@@ -36,6 +41,13 @@ async fn local_model(local: Result<Local>, seconds: u32) -> Result<String> {
         "a question takes it {taken:.1} seconds, so it is always late. Raise local.seconds"
     );
     Ok(format!("a question takes it {taken:.1} seconds"))
+}
+
+async fn servers(file: &Path) -> Result<String> {
+    let servers = audit::audit(file).await?;
+    let dead: Vec<&str> = servers.iter().filter(|server| server.dead.is_some()).map(|server| &*server.server).collect();
+    ensure!(dead.is_empty(), "not working: {}. Run `leadsman audit {}`", dead.join(", "), file.display());
+    Ok(format!("{} answer", servers.len()))
 }
 
 async fn cloud(settings: &Cloud) -> Result<String> {
