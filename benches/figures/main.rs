@@ -57,13 +57,14 @@ fn main() -> Result<()> {
     }
     let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let all = [
-        ("router", router::run as fn() -> Result<()>),
+        // First, as it measures this process's own memory.
+        ("season", season::run as fn() -> Result<()>),
+        ("router", router::run),
         ("replay", replay::run),
         ("history", history::run),
         ("peer", peer::run),
         ("surfaces", surfaces::run),
         ("load", load::run),
-        ("season", season::run),
         ("spoken", spoken::run),
         ("language", language::run),
     ];

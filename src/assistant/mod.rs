@@ -133,7 +133,11 @@ impl Assistant {
             self.is_loading.store(true, Ordering::Relaxed);
             let loaded =
                 Cache::open().and_then(|cache| Router::load(&cache, self.gate.boat.config.router.phrasings.as_deref()));
-            return_freed_memory();
+            // That takes milliseconds, which the first question need not wait for.
+            std::thread::spawn(|| {
+                std::thread::sleep(Duration::from_secs(1));
+                return_freed_memory();
+            });
             self.is_loading.store(false, Ordering::Relaxed);
             *slot = Some(loaded.context(
                 "I can't understand questions without my model. With internet, run `leadsman models fetch`",
