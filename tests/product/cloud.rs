@@ -121,6 +121,8 @@ fn steps_and_the_day_s_tokens_are_limited() {
 fn a_link_that_is_down_is_waited_for_once() {
     let cloud = StandIn::new(|_| Reply::Hang);
     let home = ashore(&cloud.url, "seconds = 1");
+    // A command that had to fit the router would live to probe the link, which answers all but the model's requests.
+    home.text(&["models", "fetch"]);
     for _ in 0..3 {
         let reply = ask(&home, &["--by", "cloud", "how deep is it"]);
         assert_eq!(text(&reply), "The depth is 3.2 metres under the keel. The cloud model is out of reach.");
