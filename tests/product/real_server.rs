@@ -159,7 +159,7 @@ fn a_locked_server_needs_access_which_setup_gets() {
         json!({ "username": "admin", "type": "admin", "password": String::from_utf8(hash.stdout).unwrap().trim() });
     home.write(
         "server/security.json",
-        json!({ "secretKey": "for-this-test", "allow_readonly": false, "devices": [], "users": [admin] }).to_string(),
+        json!({ "secretKey": "for-this-test", "allow_readonly": false, "allowDeviceAccessRequests": true, "devices": [], "users": [admin] }).to_string(),
     );
     let server = Server::start(&home, 0, &["--securityenabled", "--sample-n2k-data"]);
     assert!(home.error(&["depth", "--signalk", &server.url]).contains("needs access"));
